@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(heddle VERSION 0.1.0 DESCRIPTION "A dataflow runtime for scientific computing" LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The build type" FORCE)
+endif()
+
+option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_REQUIRE_ALL "Fail if a part's dependency is missing, rather than leave the part out" OFF)
+option(HEDDLE_WERROR "Make warnings errors" OFF)
+option(HEDDLE_INJECT_DELAYS "Stall at random inside the scheduler's protocols, for tests" OFF)
+set(HEDDLE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+
+set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries are installed")
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/parts.cmake)
+
+add_subdirectory(src)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples)
+  add_subdirectory(tools)
+  if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+endif()
+include(cmake/install.cmake)

@@ -1,0 +1,44 @@
+# A project of its own, so that it measures the installed library as a user's program would see it.
+# GCC builds everything. With GCC_KERNELS set, Clang builds the OpenMP program again, for libomp.
+cmake_minimum_required(VERSION 3.25)
+project(heddle_bench LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-O2 -g -Wall -Wextra -Werror)
+# A RUNPATH, unlike an RPATH, lets LD_LIBRARY_PATH choose a newer peer.
+add_link_options(LINKER:--enable-new-dtags)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+
+# Every runtime calls the same machine code for the work itself.
+if(GCC_KERNELS)
+  add_library(kernels STATIC IMPORTED)
+  set_target_properties(kernels PROPERTIES IMPORTED_LOCATION ${GCC_KERNELS})
+else()
+  add_library(kernels STATIC workloads/kernels.cpp)
+  target_compile_options(kernels PRIVATE -O3 -falign-loops=32)
+endif()
+
+function(benchmark name source)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE . ../examples)
+  target_link_libraries(${name} PRIVATE kernels PkgConfig::OPENBLAS ${ARGN})
+endfunction()
+
+find_package(OpenMP REQUIRED)
+benchmark(on_openmp runtimes/openmp.cpp OpenMP::OpenMP_CXX)
+if(GCC_KERNELS)
+  return()
+endif()
+
+find_package(heddle REQUIRED)
+find_package(TBB REQUIRED)
+pkg_check_modules(STARPU REQUIRED IMPORTED_TARGET starpu-1.3)
+benchmark(on_heddle runtimes/heddle.cpp heddle::heddle)
+benchmark(on_tbb runtimes/tbb.cpp TBB::tbb)
+benchmark(on_starpu runtimes/starpu.cpp PkgConfig::STARPU)
+benchmark(limits limits.cpp heddle::heddle)
+benchmark(machine machine.cpp)

@@ -1,0 +1,20 @@
+// Compiler settings shared by every Heddle header.
+#pragma once
+
+#if __cplusplus < 202002L
+#error "Heddle needs C++20: compile with -std=c++20"
+#endif
+
+/// Marks what libheddle.so exports. Everything else is hidden.
+#define HEDDLE_API __attribute__((visibility("default")))
+
+namespace heddle::detail {
+
+/// Marks a point between two steps of a lock-free protocol. Test builds stall there at random.
+#ifdef HEDDLE_INJECT_DELAYS
+HEDDLE_API void protocol_step() noexcept;
+#else
+inline void protocol_step() noexcept {}
+#endif
+
+}  // namespace heddle::detail

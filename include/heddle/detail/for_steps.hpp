@@ -1,0 +1,79 @@
+// The steps of `parallel_for`.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <heddle/detail/loop_axis.hpp>
+#include <heddle/detail/loop_work.hpp>
+
+namespace heddle::detail {
+
+inline constexpr int strip_length = 64;
+
+/// GCC at -O2 vectorises only loops that need neither a remainder nor an alias check. The fixed
+/// length removes the one, and the promise that iterations are independent removes the other.
+template <class Index, class Body>
+[[gnu::always_inline]] inline void run_strip(Index first, const Body& body) {
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+  for (Index offset = 0; offset < Index{strip_length}; ++offset) {
+    body(static_cast<Index>(first + offset));
+  }
+}
+
+/// Calls `body` for a prefix of `range`, and returns where it ended: early if a worker starves.
+template <class Index, class Body>
+std::uint64_t run_line(loop_axis<Index> axis, step_range range, demand others, const Body& body) {
+  std::uint64_t step = range.begin;
+  while (range.end - step >= strip_length) {
+    run_strip(axis.at(step), body);
+    step += strip_length;
+    if (others.unmet()) {
+      return step;
+    }
+  }
+  while (step < range.end) {
+    body(axis.at(step));
+    ++step;
+    if (others.unmet()) {
+      break;
+    }
+  }
+  return step;
+}
+
+/// A nest of loops, flattened. `line_body(n)` gives the body for the n-th run of the inner loop.
+template <class Index, class LineBody>
+struct for_steps {
+  loop_axis<Index> inner;
+  const LineBody* line_body;
+
+  [[nodiscard]] std::uint64_t run(step_range range, demand others) const {
+    std::uint64_t line = range.begin / inner.count;
+    std::uint64_t step = range.begin;
+    while (true) {
+      const std::uint64_t start = line * inner.count;
+      const step_range part{.begin = step - start, .end = std::min(inner.count, range.end - start)};
+      const std::uint64_t reached = run_line(inner, part, others, (*line_body)(line));
+      step = start + reached;
+      if (step == range.end || reached != inner.count || others.unmet()) {
+        return step;
+      }
+      ++line;
+    }
+  }
+
+  [[nodiscard]] for_steps fresh() const { return *this; }
+  void join(const for_steps& /*later*/) {}
+};
+
+template <class Index, class LineBody>
+void run_nest(std::uint64_t lines, loop_axis<Index> inner, const LineBody& line_body) {
+  const std::uint64_t count = nest_size(lines, inner.count);
+  if (count != 0) {
+    run_loop(count, for_steps<Index, LineBody>{.inner = inner, .line_body = &line_body});
+  }
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,84 @@
+// Loops as splittable work. Steps are numbered from zero, whatever the loop's bounds.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <heddle/adaptive.hpp>
+#include <heddle/settings.hpp>
+#include <optional>
+#include <utility>
+
+namespace heddle::detail {
+
+struct step_range {
+  std::uint64_t begin;
+  std::uint64_t end;
+};
+
+/// Runs a range of steps through `Steps`, which offers:
+///   run(range, others)  does a prefix of the range, one step at least, and returns where it ended
+///   fresh()             makes the `Steps` for a part that is split off; may overlap run()
+///   join(later)         takes in the `Steps` of the range that follows
+///
+/// Pieces start at one step and grow, so that a few slow steps spread at once and many quick ones
+/// cost nothing. They stay a small share of what is left. If a worker starves even so, the rest of
+/// the piece is handed back.
+template <class Steps>
+class loop_work {
+ public:
+  loop_work(step_range range, Steps steps, std::uint64_t workers)
+      : left_(range), done_until_(range.begin), workers_(workers), steps_(std::move(steps)) {}
+
+  std::optional<step_range> take() noexcept {
+    if (done_until_ != left_.begin) {
+      left_.begin = done_until_;
+      piece_ = 0;
+    }
+    const std::uint64_t left = left_.end - left_.begin;
+    if (left == 0) {
+      return std::nullopt;
+    }
+    const std::uint64_t share = left / (2 * workers_);
+    const std::uint64_t grown = piece_ > share / growth ? share : piece_ * growth;
+    piece_ = workers_ == 1 ? left : std::max<std::uint64_t>(grown, 1);
+    left_.begin += piece_;
+    return step_range{.begin = done_until_, .end = left_.begin};
+  }
+
+  void run(step_range piece, demand others) { done_until_ = steps_.run(piece, others); }
+
+  std::optional<loop_work> split(std::size_t thieves) {
+    const std::uint64_t left = left_.end - left_.begin;
+    if (left == 0) {
+      return std::nullopt;
+    }
+    const std::uint64_t given = std::max<std::uint64_t>(left / (thieves + 1), 1);
+    const step_range part{.begin = left_.end - given, .end = left_.end};
+    left_.end = part.begin;
+    return loop_work(part, steps_.fresh(), workers_);
+  }
+
+  void join(loop_work&& later) { steps_.join(std::move(later).steps_); }
+
+  Steps& steps() noexcept { return steps_; }
+
+ private:
+  static constexpr std::uint64_t growth = 8;
+
+  step_range left_;           // Not yet reserved. Shared with split().
+  std::uint64_t done_until_;  // The owner's alone.
+  std::uint64_t piece_ = 0;
+  std::uint64_t workers_;
+  Steps steps_;
+};
+
+template <class Steps>
+Steps run_loop(std::uint64_t count, Steps steps) {
+  const auto workers = static_cast<std::uint64_t>(worker_count());
+  loop_work<Steps> work({.begin = 0, .end = count}, std::move(steps), workers);
+  heddle::run_adaptive(work);
+  return std::move(work.steps());
+}
+
+}  // namespace heddle::detail

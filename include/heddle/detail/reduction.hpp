@@ -1,0 +1,138 @@
+// The `reduce` mode: a task works on a private copy, which is then folded into the real data.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <heddle/detail/arguments.hpp>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+
+namespace heddle::detail {
+
+/// Excludes other folds into the same page-sized stretch of memory.
+class fold_guard {
+ public:
+  static constexpr std::size_t stretch = 4096;
+
+  HEDDLE_API explicit fold_guard(const void* element) noexcept;
+  HEDDLE_API ~fold_guard();
+  fold_guard(const fold_guard&) = delete;
+  fold_guard& operator=(const fold_guard&) = delete;
+
+ private:
+  std::size_t lock_;
+};
+
+/// Its address names an operator on one element type.
+template <class T, class Op>
+inline char operator_tag = 0;
+
+/// Reductions may be reordered only if they have the same operator, state included.
+template <class T, class Op>
+access_group reduction_group(const Op& op) noexcept {
+  const auto tag = reinterpret_cast<std::uintptr_t>(&operator_tag<T, Op>);
+  if constexpr (std::is_empty_v<Op>) {
+    return tag;
+  } else if constexpr (std::is_trivially_copyable_v<Op>) {
+    const std::string_view state(reinterpret_cast<const char*>(&op), sizeof op);
+    constexpr access_group past_fixed_groups = access_group{1} << 63U;
+    return (tag ^ std::hash<std::string_view>{}(state)) | past_fixed_groups;
+  } else {
+    return groups::exclusive;  // Cannot be compared.
+  }
+}
+
+template <class T, class Op>
+void fold_line(T* target, T* partial, std::size_t count, Op& op) {
+  while (count > 0) {
+    const std::size_t offset = reinterpret_cast<std::uintptr_t>(target) % fold_guard::stretch;
+    const std::size_t starting_here = (fold_guard::stretch - offset + sizeof(T) - 1) / sizeof(T);
+    const std::size_t step = std::min(count, starting_here);
+    const fold_guard guard(target);
+    for (std::size_t i = 0; i < step; ++i) {
+      target[i] = static_cast<T>(std::invoke(op, std::move(target[i]), std::move(partial[i])));
+    }
+    target += step;
+    partial += step;
+    count -= step;
+  }
+}
+
+template <class T, class Op>
+struct private_object {
+  T* target;
+  T& partial;  // The task's own copy of the identity.
+  Op& op;
+
+  T& get() { return partial; }
+  void commit() { fold_line(target, std::addressof(partial), 1, op); }
+};
+
+template <class View, class Op>
+class private_block {
+  using element = typename View::element_type;
+
+ public:
+  private_block(View target, const element& identity, Op& op) : target_(target), op_(op) {
+    const brick<element> block = view_traits<View>::as_brick(target);
+    const auto count = static_cast<std::size_t>(block.nx * block.ny * block.nz);
+    partial_ = std::make_unique_for_overwrite<element[]>(count);
+    std::fill_n(partial_.get(), count, identity);
+  }
+
+  View get() { return view_traits<View>::packed(target_, partial_.get()); }
+
+  void commit() {
+    const brick<element> block = view_traits<View>::as_brick(target_);
+    if (block.nx == 0) {
+      return;
+    }
+    element* line = partial_.get();
+    for (std::ptrdiff_t z = 0; z < block.nz; ++z) {
+      for (std::ptrdiff_t y = 0; y < block.ny; ++y) {
+        fold_line(&block(0, y, z), line, static_cast<std::size_t>(block.nx), op_);
+        line += block.nx;
+      }
+    }
+  }
+
+ private:
+  View target_;
+  Op& op_;
+  std::unique_ptr<element[]> partial_;
+};
+
+template <builtin_view View, class Op>
+struct reduction_argument : mode_argument {
+  using element = typename View::element_type;
+
+  struct declaration {
+    View view;
+    access_group group;
+    void describe(description& out) const noexcept { out.add(region_of(view), group); }
+  };
+  struct value {
+    element identity;
+    Op op;
+  };
+  static constexpr bool has_trailer = false;
+
+  View view;
+  value fold;
+
+  [[nodiscard]] std::size_t trailing_bytes() const { return 0; }
+  declaration declare(trailer& /*room*/) const { return {view, reduction_group<element>(fold.op)}; }
+  value take_value() { return std::move(fold); }
+  static auto bind(const declaration& d, value& v) {
+    if constexpr (is_object_view<View>) {
+      return private_object<element, Op>{d.view.address, v.identity, v.op};
+    } else {
+      return private_block<View, Op>(d.view, v.identity, v.op);
+    }
+  }
+};
+
+}  // namespace heddle::detail

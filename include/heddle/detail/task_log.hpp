@@ -1,0 +1,143 @@
+// The part of the scheduler that is compiled into users' code: a scope's log of tasks, and the
+// owner's half of the steal protocol. src/sched/steal.md explains the protocol.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <heddle/detail/config.hpp>
+#include <heddle/detail/region.hpp>
+
+namespace heddle::sched {
+class Source;
+class Worker;
+struct Chunk;
+}  // namespace heddle::sched
+
+namespace heddle::detail {
+
+/// A value that one thread writes, and that others may watch.
+template <class T>
+class single_writer {
+ public:
+  constexpr explicit single_writer(T value) noexcept : value_(value) {}
+
+  /// The writer only. A plain load, which the compiler may fold into the instruction that uses it.
+  [[nodiscard]] T get() const noexcept { return value_; }
+
+  /// The writer only. Pairs with observe().
+  void publish(T value) noexcept { __atomic_store_n(&value_, value, __ATOMIC_RELEASE); }
+
+  /// Any thread.
+  [[nodiscard]] T observe() const noexcept { return __atomic_load_n(&value_, __ATOMIC_ACQUIRE); }
+
+ private:
+  T value_;
+};
+
+/// What can be done with one type of task record. Every record starts with a pointer to its kind.
+struct record_kind {
+  /// Calls the task and destroys its arguments. Returns the end of the record.
+  std::byte* (*run)(std::byte* record) noexcept;
+  /// Destroys the arguments of a task that will not run.
+  void (*discard)(std::byte* record) noexcept;
+  /// Any thread, even during or after run(). Returns the end of the record.
+  std::byte* (*describe)(std::byte* record, description& out) noexcept;
+};
+
+inline constexpr std::size_t record_alignment = 16;
+inline constexpr std::size_t smallest_record = 32;  // Bounds the tasks that a full log holds.
+
+inline const record_kind* kind_of(const std::byte* record) noexcept {
+  return *reinterpret_cast<const record_kind* const*>(record);
+}
+
+/// An entry in a thread's chain of open scopes and running tasks, newest first.
+struct frame {
+  // Any flag sends the owner to the out-of-line path.
+  static constexpr std::uint32_t extended = 1;  // A log whose `extension` is set up.
+  static constexpr std::uint32_t shared = 2;    // A log that has become a graph.
+  static constexpr std::uint32_t task = 4;      // Not a log, but a sched::TaskFrame.
+  static constexpr std::uint32_t forked = 8;    // In use when this process was forked.
+
+  frame* below;                      // Changes only under the worker's lock.
+  std::atomic<std::uint32_t> flags;  // Likewise.
+};
+
+struct thread_state {
+  single_writer<frame*> top{nullptr};
+  /// Raised by thieves, and lowered only by this thread. It starts raised, so that the thread's
+  /// first spawn joins the pool.
+  std::atomic<std::uint32_t> request{1};
+  sched::Worker* worker = nullptr;
+};
+
+// initial-exec: the default model would cost a function call for each use.
+extern HEDDLE_API __thread thread_state this_thread __attribute__((tls_model("initial-exec")));
+
+/// The owner's check after it has published a change. Only the compiler is fenced: a thief makes
+/// up for that with membarrier.
+[[nodiscard]] inline std::uint32_t pending_request() noexcept {
+  protocol_step();
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  // acquire: the owner's next steps must stay behind the check.
+  return this_thread.request.load(std::memory_order_acquire);
+}
+
+/// The tasks of one scope, as records in creation order. They start in `buffer`, and go on in
+/// chunks that link records join.
+struct task_log : frame {
+  static constexpr std::size_t inline_bytes = 176;
+  static constexpr std::size_t link_bytes = 16;  // Kept free past `limit` for the link record.
+
+  /// The oldest unfinished record. During a wait the owner has claimed it. Unused while `shared`.
+  single_writer<std::byte*> head;
+  /// Where the next record goes.
+  single_writer<std::byte*> tail;
+  /// The end of the room at `tail`; null during a wait, when no task may be added.
+  single_writer<std::byte*> limit;
+
+  /// Set up on demand, so that a short private scope does not pay for it.
+  struct {
+    sched::Source* graph;
+    sched::Chunk* head_chunk;
+    std::uint32_t chunk_count;
+  } extension;
+
+  alignas(record_alignment) std::byte buffer[inline_bytes + link_bytes];
+
+  // NOLINTNEXTLINE(*-member-init): `extension` and `buffer` are written before they are read.
+  task_log() noexcept
+      : frame{.below = this_thread.top.get(), .flags = 0},
+        head(buffer),
+        tail(buffer),
+        limit(buffer + inline_bytes) {}
+
+  /// Whether a thief, a failure or a full buffer has taken this log off the inline path.
+  [[nodiscard]] bool disturbed() const noexcept {
+    const std::uint32_t request = pending_request();
+    // relaxed: this thread took the worker's lock after the thief, or `request` is still raised.
+    return (request | flags.load(std::memory_order_relaxed)) != 0;
+  }
+};
+
+// The out-of-line halves of `scope`'s operations.
+
+/// Checks the caller, and makes room at `tail`. May run earlier tasks to stay in bounds.
+HEDDLE_API void make_room(task_log& log, std::size_t bytes);
+/// Answers a request seen after `record` was added. If it throws, the record is withdrawn.
+HEDDLE_API void announce(task_log& log, std::byte* record);
+/// Says that `record`, just added, has a priority. If it throws, the record is withdrawn.
+HEDDLE_API void announce_priority(task_log& log, std::byte* record);
+HEDDLE_API void wait(task_log& log);
+/// Takes over a wait that began inline. `limit` is what the wait must restore.
+HEDDLE_API void resume_wait(task_log& log, std::byte* limit);
+HEDDLE_API void wait_on(task_log& log, const access* accesses, std::size_t count);
+/// Joins the log's tasks and takes it out of the chain.
+HEDDLE_API void close(task_log& log);
+/// Holds the owner back until no thief is reading the frame that it has just popped.
+HEDDLE_API void answer_request() noexcept;
+/// From the handler around a task's body: keeps the exception for the wait.
+HEDDLE_API void task_threw() noexcept;
+
+}  // namespace heddle::detail

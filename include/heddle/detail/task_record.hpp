@@ -1,0 +1,198 @@
+// The record that `spawn` writes to the log, and the three functions that act on it.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <heddle/access.hpp>
+#include <heddle/detail/arguments.hpp>
+#include <heddle/detail/task_log.hpp>
+#include <memory>
+#include <new>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace heddle::detail {
+
+template <class T>
+inline constexpr bool is_untracked = false;
+template <class T>
+inline constexpr bool is_untracked<untracked_view<T>> = true;
+
+/// Turns what the user passed to `spawn` into one of the argument types.
+template <class Given>
+auto as_argument(Given&& given) {
+  using type = std::remove_cvref_t<Given>;
+  if constexpr (std::is_base_of_v<mode_argument, type>) {
+    return type(std::forward<Given>(given));
+  } else if constexpr (is_untracked<type>) {
+    using view = decltype((std::forward<Given>(given).view));
+    return plain_argument<view>{std::forward<Given>(given).view};
+  } else {
+    static_assert(!builtin_view<type> && !is_each<type> && !custom_view<type>,
+                  "heddle: a span, tile or other view needs a mode, such as heddle::in(x) or "
+                  "heddle::inout(x). Use heddle::untracked(x) if it needs no ordering.");
+    static_assert(std::is_constructible_v<std::decay_t<Given>, Given>,
+                  "heddle: the callable and arguments without a mode are copied, and this one "
+                  "cannot be. Use std::move(x), or a mode such as heddle::inout(x).");
+    return plain_argument<Given>{std::forward<Given>(given)};
+  }
+}
+
+/// Stands in for the options of a task that has none.
+struct no_options {
+  using declaration = nothing;
+  static constexpr bool has_trailer = false;
+
+  [[nodiscard]] static std::size_t trailing_bytes() { return 0; }
+  static declaration declare(trailer& /*room*/) { return {}; }
+  [[nodiscard]] static constexpr bool has_priority() { return false; }
+};
+
+/// The label is copied, so it may be a temporary.
+struct given_options {
+  struct declaration {
+    std::string_view label;
+    int priority;
+    void describe(description& out) const noexcept {
+      out.label = label;
+      out.priority = priority;
+    }
+  };
+  static constexpr bool has_trailer = true;
+
+  std::string_view label;
+  int priority;
+
+  [[nodiscard]] std::size_t trailing_bytes() const {
+    return trailer::bytes_for<char>(label.size());
+  }
+  declaration declare(trailer& room) const {
+    const std::span<char> copy = room.take<char>(label.size());
+    std::copy(label.begin(), label.end(), copy.begin());
+    return {.label = {copy.data(), copy.size()}, .priority = priority};
+  }
+  [[nodiscard]] bool has_priority() const { return priority != 0; }
+};
+
+template <class Argument>
+using parameter_of =
+    decltype(Argument::bind(std::declval<const typename Argument::declaration&>(),
+                            std::declval<typename Argument::value&>())
+                 .get());
+
+/// Layout: header, values, trailer.
+template <class Options, class Body, class... Arguments>
+class task_record {
+  static constexpr bool has_trailer = (Options::has_trailer || ... || Arguments::has_trailer);
+
+  struct constant_size {};
+
+  struct header {
+    const record_kind* kind;
+    [[no_unique_address]] std::conditional_t<has_trailer, std::size_t, constant_size> size;
+    [[no_unique_address]] typename Options::declaration options;
+    [[no_unique_address]] std::tuple<typename Arguments::declaration...> declarations;
+  };
+
+  struct values {
+    Body body;
+    [[no_unique_address]] std::tuple<typename Arguments::value...> arguments;
+  };
+
+  static constexpr bool over_aligned = alignof(values) > record_alignment;
+  static constexpr std::size_t values_offset = round_up(sizeof(header), alignof(values));
+  static constexpr std::size_t values_end =
+      values_offset + sizeof(values) + (over_aligned ? alignof(values) : 0);
+  static constexpr std::size_t fixed_size =
+      std::max(round_up(values_end, record_alignment), smallest_record);
+
+ public:
+  static std::size_t size(const Options& options, const Arguments&... arguments) {
+    return ((fixed_size + options.trailing_bytes()) + ... + arguments.trailing_bytes());
+  }
+
+  /// If this throws, nothing is left to destroy.
+  template <class GivenBody>
+  [[gnu::always_inline]] static void write(std::byte* record, std::size_t bytes,
+                                           const Options& options, GivenBody&& body,
+                                           Arguments&... arguments) {
+    trailer room(record + fixed_size);
+    ::new (record) header{&kind, stored_size(bytes), options.declare(room),
+                          {arguments.declare(room)...}};
+    ::new (values_address(record))
+        values{Body(std::forward<GivenBody>(body)), {arguments.take_value()...}};
+  }
+
+ private:
+  static auto stored_size([[maybe_unused]] std::size_t bytes) noexcept {
+    if constexpr (has_trailer) {
+      return bytes;
+    } else {
+      return constant_size{};
+    }
+  }
+
+  static const header& header_of(const std::byte* record) noexcept {
+    return *std::launder(reinterpret_cast<const header*>(record));
+  }
+
+  static void* values_address(std::byte* record) noexcept {
+    std::byte* address = record + values_offset;
+    if constexpr (over_aligned) {
+      const auto bits = reinterpret_cast<std::uintptr_t>(address);
+      address += round_up(bits, alignof(values)) - bits;
+    }
+    return address;
+  }
+
+  static values* values_of(std::byte* record) noexcept {
+    return std::launder(static_cast<values*>(values_address(record)));
+  }
+
+  static std::byte* end_of(std::byte* record) noexcept {
+    if constexpr (has_trailer) {
+      return record + header_of(record).size;
+    } else {
+      return record + fixed_size;
+    }
+  }
+
+  static void call(Body& body, auto&&... bound) {
+    static_cast<void>(std::invoke(std::move(body), bound.get()...));
+    (bound.commit(), ...);
+  }
+
+  template <std::size_t... I>
+  static void call_and_destroy(std::byte* record, std::index_sequence<I...> /*indices*/) {
+    const auto destroy = [](values* owned) { std::destroy_at(owned); };
+    const std::unique_ptr<values, decltype(destroy)> owned(values_of(record));
+    call(owned->body, Arguments::bind(std::get<I>(header_of(record).declarations),
+                                      std::get<I>(owned->arguments))...);
+  }
+
+  static std::byte* run(std::byte* record) noexcept {
+    try {
+      call_and_destroy(record, std::index_sequence_for<Arguments...>{});
+    } catch (...) {
+      task_threw();
+    }
+    return end_of(record);
+  }
+
+  static void discard(std::byte* record) noexcept { std::destroy_at(values_of(record)); }
+
+  static std::byte* describe(std::byte* record, description& out) noexcept {
+    const header& head = header_of(record);
+    head.options.describe(out);
+    std::apply([&](const auto&... declared) { (declared.describe(out), ...); }, head.declarations);
+    return end_of(record);
+  }
+
+  static constexpr record_kind kind{.run = run, .discard = discard, .describe = describe};
+};
+
+}  // namespace heddle::detail

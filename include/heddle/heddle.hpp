@@ -1,0 +1,10 @@
+// Heddle's C++ API. Write the sequential program and say what each step reads and writes.
+#pragma once
+
+#include <heddle/access.hpp>
+#include <heddle/adaptive.hpp>
+#include <heddle/error.hpp>
+#include <heddle/loops.hpp>
+#include <heddle/scope.hpp>
+#include <heddle/settings.hpp>
+#include <heddle/views.hpp>

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstddef>
+#include <heddle/access.hpp>
+#include <heddle/detail/awaited.hpp>
+#include <heddle/detail/task_log.hpp>
+#include <heddle/detail/task_record.hpp>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace heddle {
+
+struct options {
+  /// Names the task in messages.
+  std::string_view label{};
+  /// Among ready siblings, higher goes first. It may be negative.
+  int priority = 0;
+};
+
+/// A group of sibling tasks. Their result is that of running them in creation order.
+///
+/// Only the task or thread that created a scope may use it. Declare data before its scope, since
+/// the destructor is what joins the tasks.
+class scope {
+ public:
+  [[gnu::always_inline]] scope() noexcept { detail::this_thread.top.publish(&log_); }
+
+  /// Like wait(). While another exception unwinds, a failure goes to standard error instead.
+  [[gnu::always_inline]] ~scope() noexcept(false) {
+    const bool plain = log_.flags.load(std::memory_order_relaxed) == 0;
+    if (!is_newest() || !plain || log_.head.get() != log_.tail.get()) [[unlikely]] {
+      detail::close(log_);
+      return;
+    }
+    detail::this_thread.top.publish(log_.below);
+    if (detail::pending_request() != 0) [[unlikely]] {
+      detail::answer_request();
+    }
+  }
+
+  scope(const scope&) = delete;
+  scope& operator=(const scope&) = delete;
+
+  /// Creates the task `body(arguments...)`. It starts once every earlier sibling that conflicts
+  /// with its modes has finished. Arguments without a mode are copied, as for `std::thread`.
+  template <class Body, class... Arguments>
+    requires(!std::is_same_v<std::remove_cvref_t<Body>, options>)
+  [[gnu::always_inline]] void spawn(Body&& body, Arguments&&... arguments) {
+    append(detail::no_options{}, std::forward<Body>(body),
+           detail::as_argument(std::forward<Arguments>(arguments))...);
+  }
+
+  template <class Body, class... Arguments>
+  void spawn(const options& given, Body&& body, Arguments&&... arguments) {
+    append(detail::given_options{.label = given.label, .priority = given.priority},
+           std::forward<Body>(body), detail::as_argument(std::forward<Arguments>(arguments))...);
+  }
+
+  /// Returns when every task has finished, and rethrows the exception of the earliest-created one
+  /// that failed. The scope can then be used again.
+  [[gnu::always_inline]] void wait() {
+    if (!is_newest() || log_.limit.get() == nullptr) [[unlikely]] {
+      detail::wait(log_);
+      return;
+    }
+    std::byte* const limit = log_.limit.get();
+    log_.limit.publish(nullptr);
+    std::byte* record = log_.head.get();
+    while (!log_.disturbed()) [[likely]] {
+      if (record == log_.tail.get()) {
+        log_.limit.publish(limit);
+        return;
+      }
+      record = detail::kind_of(record)->run(record);
+      log_.head.publish(record);
+    }
+    detail::resume_wait(log_, limit);
+  }
+
+  /// Waits only for the tasks that `data` needs. Bare data counts as `inout`, so the caller may
+  /// then write it; `in(data)` waits for writers only. If one of those tasks failed, acts as wait().
+  template <class... Data>
+  void wait_on(Data&&... data) {
+    std::vector<detail::access> accesses;
+    (detail::add_awaited(accesses, std::forward<Data>(data)), ...);
+    detail::wait_on(log_, accesses.data(), accesses.size());
+  }
+
+ private:
+  /// False on another thread, and in most other tasks; a null `limit` tells the rest.
+  [[nodiscard]] bool is_newest() const noexcept { return detail::this_thread.top.get() == &log_; }
+
+  [[nodiscard]] bool has_room(std::size_t bytes) const noexcept {
+    const auto tail = reinterpret_cast<std::uintptr_t>(log_.tail.get());
+    return tail + bytes <= reinterpret_cast<std::uintptr_t>(log_.limit.get());
+  }
+
+  template <class Options, class Body, class... Arguments>
+  [[gnu::always_inline]] void append(const Options& given, Body&& body, Arguments... arguments) {
+    using body_type = std::decay_t<Body>;
+    constexpr bool callable = std::is_invocable_v<body_type, detail::parameter_of<Arguments>...>;
+    static_assert(callable,
+                  "heddle: the task cannot be called with these arguments. Under heddle::in it "
+                  "gets const data, and a non-const reference needs a mode such as heddle::inout.");
+    if constexpr (callable) {
+      using record_type = detail::task_record<Options, body_type, Arguments...>;
+      const std::size_t bytes = record_type::size(given, arguments...);
+      if (!is_newest() || !has_room(bytes)) [[unlikely]] {
+        detail::make_room(log_, bytes);
+      }
+      std::byte* const record = log_.tail.get();
+      record_type::write(record, bytes, given, std::forward<Body>(body), arguments...);
+      log_.tail.publish(record + bytes);
+      if (given.has_priority()) {
+        detail::announce_priority(log_, record);
+      } else if (detail::pending_request() != 0) [[unlikely]] {
+        detail::announce(log_, record);
+      }
+    }
+  }
+
+  detail::task_log log_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,55 @@
+find_package(Threads REQUIRED)
+
+# A layer sees the headers of the layers that it names, and no others: each layer's include folder
+# holds only a link to that layer.
+function(heddle_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
+  set(view ${CMAKE_CURRENT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${view}/${name} SYMBOLIC)
+
+  list(TRANSFORM layer_SOURCES PREPEND ${name}/)
+  add_library(heddle_${name} OBJECT ${layer_SOURCES})
+  target_include_directories(heddle_${name} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(heddle_${name} PUBLIC ${layer_USES})
+endfunction()
+
+heddle_layer(platform
+  SOURCES cpus.cpp errors.cpp fence.cpp parker.cpp settings.cpp topology.cpp
+  USES Threads::Threads ${CMAKE_DL_LIBS})
+heddle_layer(sched
+  SOURCES adaptive_task.cpp chunks.cpp frames.cpp lifetime.cpp logs.cpp offer_list.cpp pool.cpp
+          search.cpp sleepers.cpp source.cpp worker.cpp
+  USES heddle_platform)
+heddle_layer(deps
+  SOURCES builder.cpp declarations.cpp exclusion.cpp graph.cpp owner.cpp placement.cpp queues.cpp
+          region.cpp region_index.cpp scope.cpp tracker.cpp visit.cpp window.cpp
+  USES heddle_sched)
+
+find_path(HWLOC_INCLUDE_DIR hwloc.h)
+heddle_part(binding HWLOC_INCLUDE_DIR libhwloc-dev)
+if(HWLOC_INCLUDE_DIR)
+  target_sources(heddle_platform PRIVATE platform/topology_hwloc.cpp)
+  target_include_directories(heddle_platform SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
+else()
+  target_sources(heddle_platform PRIVATE platform/topology_none.cpp)
+endif()
+
+add_library(heddle SHARED)
+add_library(heddle::heddle ALIAS heddle)
+target_link_libraries(heddle PRIVATE heddle_platform heddle_sched heddle_deps)
+target_compile_features(heddle PUBLIC cxx_std_20)
+target_include_directories(heddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# nodelete: the workers outlive a dlclose, so their code must too.
+target_link_options(heddle PRIVATE LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(heddle PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+
+if(HEDDLE_INJECT_DELAYS)
+  target_sources(heddle_platform PRIVATE platform/delays.cpp)
+  target_compile_definitions(heddle_platform PUBLIC HEDDLE_INJECT_DELAYS)
+  target_compile_definitions(heddle PUBLIC HEDDLE_INJECT_DELAYS)
+endif()

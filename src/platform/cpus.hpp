@@ -1,0 +1,20 @@
+// How much of the machine this process may use.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+namespace heddle::platform {
+
+/// The system's numbers for the CPUs in the process's affinity mask, ascending.
+std::vector<int> allowed_cpus();
+
+/// The tightest CPU quota, in CPUs, of the process's cgroup and its ancestors (v1 or v2).
+/// `root` is where /proc and /sys are found.
+std::optional<double> cpu_quota(const std::filesystem::path& root = "/");
+
+/// One worker for each allowed CPU, but no more than the quota, rounded up.
+int default_worker_count();
+
+}  // namespace heddle::platform

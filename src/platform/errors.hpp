@@ -1,0 +1,17 @@
+// Messages for faults that cannot be thrown. The runtime never writes to standard output.
+#pragma once
+
+#include <exception>
+#include <string>
+#include <string_view>
+
+namespace heddle::platform {
+
+void warn(std::string_view message) noexcept;
+
+[[noreturn]] void fatal(std::string_view message) noexcept;
+
+/// The exception's `what()`, if it has one.
+std::string message_of(const std::exception_ptr& exception);
+
+}  // namespace heddle::platform

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace heddle::platform {
+
+/// A vector of plain values that allocates only past `Inline` of them.
+template <class T, std::uint32_t Inline>
+class SmallVector {
+  static_assert(std::is_trivial_v<T>);
+
+ public:
+  SmallVector() = default;
+  SmallVector(SmallVector&& other) noexcept { swap(other); }
+  SmallVector& operator=(SmallVector&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~SmallVector() {
+    if (on_heap()) {
+      delete[] storage_.heap;
+    }
+  }
+
+  [[nodiscard]] T* begin() noexcept { return on_heap() ? storage_.heap : storage_.local; }
+  [[nodiscard]] T* end() noexcept { return begin() + size_; }
+  [[nodiscard]] const T* begin() const noexcept {
+    return on_heap() ? storage_.heap : storage_.local;
+  }
+  [[nodiscard]] const T* end() const noexcept { return begin() + size_; }
+  [[nodiscard]] std::uint32_t size() const noexcept { return size_; }
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] bool full() const noexcept { return size_ == capacity_; }
+
+  void clear() noexcept { size_ = 0; }
+
+  void push_back(T value) {
+    if (full()) [[unlikely]] {
+      grow();
+    }
+    begin()[size_++] = value;
+  }
+
+  void erase_if(auto predicate) {
+    size_ = static_cast<std::uint32_t>(std::remove_if(begin(), end(), predicate) - begin());
+  }
+
+  /// Doubles the capacity.
+  [[gnu::noinline]] void grow() {
+    T* larger = new T[std::size_t{capacity_} * 2];
+    std::copy(begin(), end(), larger);
+    if (on_heap()) {
+      delete[] storage_.heap;
+    }
+    storage_.heap = larger;
+    capacity_ *= 2;
+  }
+
+  void swap(SmallVector& other) noexcept {
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    std::swap(storage_, other.storage_);
+  }
+
+ private:
+  [[nodiscard]] bool on_heap() const noexcept { return capacity_ > Inline; }
+
+  std::uint32_t size_ = 0;
+  std::uint32_t capacity_ = Inline;
+  union {
+    T* heap = nullptr;
+    T local[Inline];
+  } storage_;
+};
+
+}  // namespace heddle::platform

@@ -1,0 +1,59 @@
+#include "platform/topology.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+namespace heddle::platform {
+
+Topology::Topology(std::vector<Cpu> cpus) : cpus_(std::move(cpus)) {
+  int position = 0;
+  for (const Cpu& cpu : cpus_) {
+    const auto number = static_cast<std::size_t>(cpu.number);
+    position_of_.resize(std::max(position_of_.size(), number + 1), -1);
+    position_of_[number] = position++;
+  }
+}
+
+const Topology::Cpu* Topology::find(int number) const {
+  if (number < 0 || std::cmp_greater_equal(number, position_of_.size())) {
+    return nullptr;
+  }
+  const int position = position_of_[static_cast<std::size_t>(number)];
+  return position < 0 ? nullptr : &cpus_[static_cast<std::size_t>(position)];
+}
+
+int Topology::distance(int first_cpu, int second_cpu) const {
+  const Cpu* first = find(first_cpu);
+  const Cpu* second = find(second_cpu);
+  if (first == nullptr || second == nullptr) {
+    return std::numeric_limits<int>::max();
+  }
+  const auto parting = std::ranges::mismatch(first->path, second->path).in1;
+  return static_cast<int>(first->path.end() - parting);
+}
+
+std::vector<int> Topology::binding_order(std::span<const int> allowed) const {
+  std::vector<int> order;
+  for (const Cpu& cpu : cpus_) {
+    if (std::ranges::binary_search(allowed, cpu.number)) {
+      order.push_back(cpu.number);
+    }
+  }
+  std::ranges::stable_sort(order, {}, [this](int number) { return find(number)->thread_in_core; });
+  return order;
+}
+
+bool has_several_memory_nodes() { return access("/sys/devices/system/node/node1", F_OK) == 0; }
+
+bool bind_to_cpu(int cpu) noexcept {
+  std::array<cpu_set_t, 16> mask{};
+  CPU_SET_S(static_cast<std::size_t>(cpu), sizeof mask, mask.data());
+  return sched_setaffinity(0, sizeof mask, mask.data()) == 0;
+}
+
+}  // namespace heddle::platform

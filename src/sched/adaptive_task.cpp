@@ -1,0 +1,250 @@
+// An adaptive task: one thread works through it piece by piece, and thieves split parts off. Each
+// part is an adaptive task in its turn.
+#include <atomic>
+#include <exception>
+#include <heddle/adaptive.hpp>
+#include <heddle/detail/loop_axis.hpp>
+#include <heddle/error.hpp>
+#include <limits>
+#include <list>
+#include <mutex>
+#include <string>
+
+#include "sched/frames.hpp"
+#include "sched/worker.hpp"
+
+namespace heddle::sched {
+
+class AdaptiveTask final : public Source {
+ public:
+  struct Part {
+    void* work = nullptr;
+    const AdaptiveTask* from = nullptr;
+    std::size_t number = 0;  // A later number is earlier work.
+    std::exception_ptr failure{};
+  };
+
+  /// Runs `work` and its parts, and returns the first failure. `origin` is null for the whole.
+  static std::exception_ptr run(const detail::adaptive_kind& kind, void* work, const Part* origin,
+                                Worker& self) {
+    const std::unique_ptr<AdaptiveTask, Releaser> task(new AdaptiveTask(kind, work, origin, self));
+    const TaskFrame frame(*task, TaskFrame::Role::keeper);
+    task->frame_ = &frame;
+    if (detail::pending_request() != 0) {
+      self.answer_with_new_work();
+    }
+    std::exception_ptr failure = task->run_pieces();
+    task->await_parts();
+    return task->join_parts(std::move(failure));
+  }
+
+  bool begin_take() noexcept {
+    frame_->check_returned();
+    if (detail::pending_request() != 0) {
+      owner().answer();
+    }
+    lock_.lock();
+    taking_ = true;
+    return !is_cancelled();
+  }
+
+  void end_take() noexcept {
+    const bool was_dry = dry_.load(std::memory_order_relaxed);
+    dry_.store(false, std::memory_order_relaxed);
+    taking_ = false;
+    lock_.unlock();
+    if (was_dry) {
+      offer();
+    }
+  }
+
+  [[nodiscard]] bool has_work() const noexcept override {
+    return !dry_.load(std::memory_order_relaxed);
+  }
+
+  bool help(Worker& helper) noexcept override {
+    Part* part = obtain_part();
+    if (part == nullptr) {
+      return false;
+    }
+    {
+      const TaskFrame frame(*this, TaskFrame::Role::helper);
+      part->failure = run(kind_, part->work, part, helper);
+    }
+    if (part->failure) {
+      const std::lock_guard guard(lock_);
+      cancel_before(part->number);
+    }
+    // seq_cst: releases the part's results, and pairs with PartsWait::ask_to_be_woken().
+    if (unfinished_.fetch_sub(1) == 1 && owner_may_sleep_.load()) {
+      owner().parker().unpark();
+    }
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t all_parts = std::numeric_limits<std::size_t>::max();
+
+  class PartsWait final : public Wait {
+   public:
+    explicit PartsWait(AdaptiveTask& task) : Wait(task), task_(task) {}
+    bool can_go_on() noexcept override { return task_.unfinished_.load() == 0; }
+    void ask_to_be_woken() noexcept override { task_.owner_may_sleep_.store(true); }
+
+   private:
+    AdaptiveTask& task_;
+  };
+
+  AdaptiveTask(const detail::adaptive_kind& kind, void* work, const Part* origin, Worker& self)
+      : kind_(kind), work_(work), origin_(origin) {
+    open(self, enclosing_task(detail::this_thread.top.get()));
+  }
+
+  void dispose() noexcept override { delete this; }
+
+  /// Afterwards no thief touches the work.
+  std::exception_ptr run_pieces() noexcept {
+    std::exception_ptr failure;
+    try {
+      kind_.run(work_, *this, demand(dry_));
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    frame_->check_returned();
+    if (!taking_) {
+      lock_.lock();
+    }
+    work_is_open_ = false;
+    dry_.store(true, std::memory_order_relaxed);
+    if (failure) {
+      cancel_before(all_parts);
+    }
+    lock_.unlock();
+
+    const std::lock_guard guard(owner().lock());
+    owner().close(*this);
+    return failure;
+  }
+
+  void await_parts() noexcept {
+    PartsWait wait(*this);
+    owner().search().help_during(wait);
+  }
+
+  std::exception_ptr join_parts(std::exception_ptr failure) noexcept {
+    for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) {
+      failure = failure ? failure : part->failure;
+      try {
+        // Cancelled work has gaps, and its result is never used.
+        if (!failure && !is_cancelled()) {
+          kind_.join(work_, part->work);
+        }
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      kind_.destroy(part->work);
+      part->failure = nullptr;
+    }
+    return failure;
+  }
+
+  /// Whichever thief gets the lock splits once for every thief that is queueing for it.
+  Part* obtain_part() noexcept {
+    thieves_.fetch_add(1, std::memory_order_relaxed);
+    const std::lock_guard guard(lock_);
+    if (unclaimed_.empty() && work_is_open_) {
+      split_for(thieves_.load(std::memory_order_relaxed));
+    }
+    thieves_.fetch_sub(1, std::memory_order_relaxed);
+    if (unclaimed_.empty()) {
+      dry_.store(true, std::memory_order_relaxed);
+      return nullptr;
+    }
+    Part* part = unclaimed_.back();
+    unclaimed_.pop_back();
+    return part;
+  }
+
+  void split_for(std::size_t thieves) noexcept {
+    try {
+      for (; thieves > 0; --thieves) {
+        void* work = kind_.split(work_, thieves);
+        if (work == nullptr) {
+          return;
+        }
+        unclaimed_.push_back(&add_part(work));
+        unfinished_.fetch_add(1, std::memory_order_relaxed);
+      }
+    } catch (...) {
+      Part& lost = add_part(nullptr);
+      lost.failure = std::current_exception();
+      cancel_before(lost.number);
+      work_is_open_ = false;
+    }
+  }
+
+  Part& add_part(void* work) {
+    return parts_.emplace_back(Part{.work = work, .from = this, .number = parts_.size()});
+  }
+
+  /// Under lock_. Work after a failure is pointless; work before it may fail first, so it goes on.
+  void cancel_before(std::size_t number) noexcept {
+    if (number > cancelled_before_.load(std::memory_order_relaxed)) {
+      cancelled_before_.store(number, std::memory_order_relaxed);
+    }
+  }
+
+  [[nodiscard]] bool is_cancelled() const noexcept {
+    for (const Part* part = origin_; part != nullptr; part = part->from->origin_) {
+      if (part->number < part->from->cancelled_before_.load(std::memory_order_relaxed)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Read by every part for each piece, so kept away from the lock.
+  const detail::adaptive_kind& kind_;
+  void* const work_;
+  const Part* const origin_;
+  std::atomic<std::size_t> cancelled_before_{0};
+  [[maybe_unused]] std::byte padding_[platform::cache_distance]{};
+
+  platform::SpinLock lock_;       // Excludes take() from split(), and guards the next four.
+  std::atomic<bool> dry_{false};  // A split gave nothing since the last take.
+  bool work_is_open_ = true;
+  std::list<Part> parts_;
+  std::vector<Part*> unclaimed_;  // Never more than the thieves that are queueing.
+
+  std::atomic<std::size_t> thieves_{0};
+  std::atomic<std::size_t> unfinished_{0};
+  std::atomic<bool> owner_may_sleep_{false};
+
+  // The owner's alone.
+  const TaskFrame* frame_ = nullptr;
+  bool taking_ = false;
+};
+
+}  // namespace heddle::sched
+
+namespace heddle::detail {
+
+bool begin_take(sched::AdaptiveTask& task) noexcept { return task.begin_take(); }
+
+void end_take(sched::AdaptiveTask& task) noexcept { task.end_take(); }
+
+void run_adaptive(const adaptive_kind& kind, void* work) {
+  sched::Worker& self = sched::Worker::current();
+  std::exception_ptr failure;
+  {
+    const sched::UnwindingMark mark(self);
+    failure = sched::AdaptiveTask::run(kind, work, nullptr, self);
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+}
+
+void reject_loop(const char* cause) { throw error(std::string("cannot run a loop: ") + cause); }
+
+}  // namespace heddle::detail

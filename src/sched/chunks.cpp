@@ -1,0 +1,41 @@
+#include "sched/chunks.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <new>
+
+namespace heddle::sched {
+namespace {
+
+constexpr std::size_t most_spares = std::size_t{2} * most_chunks;
+
+}  // namespace
+
+Chunk* ChunkCache::take(std::size_t record_bytes) {
+  const std::size_t capacity = std::max(record_bytes, chunk_bytes);
+  void* memory = nullptr;
+  if (capacity == chunk_bytes) {
+    const std::lock_guard guard(lock_);
+    if (!spares_.empty()) {
+      memory = spares_.back();
+      spares_.pop_back();
+    }
+  }
+  if (memory == nullptr) {
+    memory = ::operator new(sizeof(Chunk) + capacity + detail::task_log::link_bytes);
+  }
+  return ::new (memory) Chunk{.capacity = capacity, .readers = 1};
+}
+
+void ChunkCache::give_back(Chunk* chunk) noexcept {
+  if (chunk->capacity == chunk_bytes) {
+    const std::lock_guard guard(lock_);
+    if (spares_.size() < most_spares) {
+      spares_.push_back(chunk);
+      return;
+    }
+  }
+  ::operator delete(chunk);
+}
+
+}  // namespace heddle::sched

@@ -1,0 +1,70 @@
+// When the pool starts, and what `fork` and `exit` do to it.
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <heddle/error.hpp>
+#include <heddle/settings.hpp>
+#include <mutex>
+#include <string>
+
+#include "sched/frames.hpp"
+#include "sched/pool.hpp"
+
+namespace heddle::sched {
+namespace {
+
+// All constant-initialised and trivially destroyed, for other objects' constructors and destructors.
+constinit std::mutex start_mutex;  // Also guards the settings.
+constinit std::atomic<Pool*> running_pool{nullptr};
+constinit std::atomic<bool> exiting{false};
+constinit Pool* parent_pool = nullptr;  // Keeps leak checkers from reporting it in a forked child.
+
+/// The child has none of the parent's threads, and its copy of the pool may be in any state.
+void forget_pool_in_child() {
+  if (Pool* inherited = running_pool.exchange(nullptr)) {
+    parent_pool = inherited;
+  }
+  disown_frames();
+  detail::this_thread.worker = nullptr;
+  detail::this_thread.request.store(1, std::memory_order_relaxed);
+  start_mutex.unlock();
+}
+
+[[gnu::constructor]] void watch_for_fork() {
+  pthread_atfork([] { start_mutex.lock(); }, [] { start_mutex.unlock(); }, forget_pool_in_child);
+}
+
+}  // namespace
+
+Pool& Pool::instance() {
+  // acquire: pairs with the store below, which follows the pool's construction.
+  if (Pool* pool = running_pool.load(std::memory_order_acquire)) {
+    return *pool;
+  }
+  const std::lock_guard guard(start_mutex);
+  if (running_pool.load() == nullptr) {
+    running_pool.store(new Pool(platform::read_settings()));
+    std::atexit([] { exiting.store(true); });
+  }
+  return *running_pool.load();
+}
+
+bool Pool::process_is_exiting() noexcept { return exiting.load(); }
+
+}  // namespace heddle::sched
+
+namespace heddle {
+
+void configure(std::string_view name, std::string_view value) {
+  const std::lock_guard guard(sched::start_mutex);
+  if (sched::running_pool.load() != nullptr) {
+    throw error("cannot change " + std::string(name) +
+                " now that the workers are running; call heddle::configure before the first task");
+  }
+  platform::override_setting(name, value);
+}
+
+int worker_count() { return static_cast<int>(sched::Pool::instance().size()); }
+
+}  // namespace heddle

@@ -1,0 +1,119 @@
+#include "sched/logs.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <new>
+
+#include "sched/chunks.hpp"
+#include "sched/worker.hpp"
+
+namespace heddle::sched {
+namespace {
+
+/// The owner adds chunks while a graph's builder frees them. It only paces `spawn`, so relaxed.
+std::atomic_ref<std::uint32_t> chunk_count(const task_log& log) noexcept {
+  return std::atomic_ref(const_cast<std::uint32_t&>(log.extension.chunk_count));
+}
+
+/// Under the owner's lock.
+void set_up_extension(task_log& log) noexcept {
+  if (!has_flag(log, frame::extended)) {
+    log.extension = {.graph = nullptr, .head_chunk = nullptr, .chunk_count = 0};
+    log.flags.fetch_or(frame::extended, std::memory_order_release);
+  }
+}
+
+/// Moves `head` over a link, unless a thief has shared the log meanwhile.
+void follow_link(task_log& log, Worker& owner, Chunk* next) noexcept {
+  const std::lock_guard guard(owner.lock());
+  if (!has_flag(log, frame::shared)) {
+    stop_reading(log, owner, log.extension.head_chunk);
+    log.extension.head_chunk = next;
+    log.head.publish(next->records());
+  }
+}
+
+}  // namespace
+
+void extend(task_log& log, Worker& owner, std::size_t bytes) {
+  Chunk* chunk = owner.chunks().take(bytes);
+  const std::lock_guard guard(owner.lock());
+  set_up_extension(log);
+  chunk_count(log).fetch_add(1, std::memory_order_relaxed);
+  ::new (log.tail.get()) Link{.next = chunk};
+  log.limit.publish(chunk->records() + chunk->capacity);
+  log.tail.publish(chunk->records());
+}
+
+void rewind(task_log& log, Worker& owner) noexcept {
+  const std::lock_guard guard(owner.lock());
+  if (has_flag(log, frame::extended)) {
+    stop_reading(log, owner, log.extension.head_chunk);
+  }
+  log.flags.store(0, std::memory_order_relaxed);
+  log.head.publish(log.buffer);
+  log.tail.publish(log.buffer);
+  log.limit.publish(log.buffer + task_log::inline_bytes);
+}
+
+bool run_in_order(task_log& log, Worker& owner) noexcept {
+  while (true) {
+    if (detail::pending_request() != 0) {
+      owner.answer();
+    }
+    if (has_flag(log, frame::shared | frame::forked)) {
+      return false;
+    }
+    std::byte* record = log.head.get();
+    if (record == log.tail.get()) {
+      return true;
+    }
+    if (Chunk* next = linked_chunk(record)) {
+      follow_link(log, owner, next);
+    } else {
+      log.head.publish(detail::kind_of(record)->run(record));
+    }
+  }
+}
+
+bool is_full(const task_log& log) noexcept {
+  return chunk_count(log).load(std::memory_order_relaxed) >= most_chunks;
+}
+
+void stop_reading(task_log& log, Worker& owner, Chunk* chunk) noexcept {
+  if (chunk != nullptr && --chunk->readers == 0) {
+    owner.chunks().give_back(chunk);
+    chunk_count(log).fetch_sub(1, std::memory_order_relaxed);
+  }
+}
+
+bool has_unclaimed_tasks(const task_log& log) noexcept {
+  // The owner may be one step ahead. In this order, a new tail is never paired with an old wait.
+  const std::byte* tail = log.tail.observe();
+  const bool waiting = log.limit.observe() == nullptr;
+  std::byte* head = log.head.observe();
+  if (head == tail || !waiting || linked_chunk(head) != nullptr) {
+    return head != tail;
+  }
+  detail::description unused;
+  return detail::kind_of(head)->describe(head, unused) != tail;
+}
+
+LogStart mark_shared(task_log& log, Source& graph) noexcept {
+  set_up_extension(log);
+  log.extension.graph = &graph;
+  log.flags.fetch_or(frame::shared, std::memory_order_relaxed);
+  const bool waiting = log.limit.observe() == nullptr;
+  std::byte* head = log.head.observe();
+  const bool is_task = head != log.tail.observe() && linked_chunk(head) == nullptr;
+  return {.record = head, .chunk = log.extension.head_chunk, .claimed = waiting && is_task};
+}
+
+void mark_private(task_log& log, std::byte* record, Chunk* chunk) noexcept {
+  log.extension.graph = nullptr;
+  log.extension.head_chunk = chunk;
+  log.head.publish(record);
+  log.flags.fetch_and(~frame::shared, std::memory_order_relaxed);
+}
+
+}  // namespace heddle::sched
