@@ -23,7 +23,7 @@ heddle_layer(sched
   USES heddle_platform)
 heddle_layer(deps
   SOURCES builder.cpp declarations.cpp exclusion.cpp graph.cpp owner.cpp placement.cpp queues.cpp
-          region.cpp region_index.cpp scope.cpp tracker.cpp visit.cpp window.cpp
+          region.cpp region_index.cpp region_table.cpp scope.cpp tracker.cpp visit.cpp window.cpp
   USES heddle_sched)
 
 find_path(HWLOC_INCLUDE_DIR hwloc.h)

@@ -1,0 +1,72 @@
+find_package(Threads REQUIRED)
+find_package(GTest QUIET)
+find_package(rapidcheck QUIET)
+if(GTest_FOUND AND rapidcheck_FOUND)
+  set(found TRUE)
+endif()
+heddle_part(tests found "libgmock-dev librapidcheck-dev")
+if(NOT found)
+  return()
+endif()
+include(GoogleTest)
+
+set(timeout 300)
+
+function(heddle_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;PROPERTIES")
+  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout} ENVIRONMENT "${test_ENVIRONMENT}"
+                       ${test_PROPERTIES})
+endfunction()
+
+function(heddle_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 program "" "" "SOURCES;USES")
+  add_executable(${name} ${program_SOURCES})
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE ${program_USES} GTest::gmock_main)
+endfunction()
+
+# The documented behaviour, through the shared library, at each worker count.
+heddle_test_program(api_tests USES heddle
+  SOURCES deps/access_test.cpp deps/failure_test.cpp deps/random_program_test.cpp
+          deps/scope_test.cpp sched/loops_test.cpp sched/promises_test.cpp)
+if(HEDDLE_SANITIZE)
+  set(larger_stack prlimit --stack=134217728)  # Instrumented frames are several times larger.
+endif()
+set(api_tests ${larger_stack} $<TARGET_FILE:api_tests> --gtest_brief=1)
+foreach(workers 1 2 3 8 64)
+  heddle_test(api.${workers}_workers COMMAND ${api_tests}
+              ENVIRONMENT HEDDLE_THREADS=${workers})
+endforeach()
+add_executable(without_membarrier process/without_membarrier.cpp)
+heddle_test(api.without_membarrier COMMAND without_membarrier ${api_tests}
+            ENVIRONMENT HEDDLE_THREADS=3)
+
+# Internals, which the shared library hides.
+heddle_test_program(unit_tests USES heddle_platform heddle_sched heddle_deps rapidcheck
+  SOURCES deps/region_test.cpp platform/cpus_test.cpp)
+if(HWLOC_INCLUDE_DIR)
+  target_sources(unit_tests PRIVATE platform/topology_test.cpp)
+endif()
+heddle_test(internals COMMAND unit_tests --gtest_brief=1)
+
+# ThreadSanitizer refuses threads after a fork, and the sanitizers need unlimited address space.
+heddle_test_program(process_tests USES heddle SOURCES process/process_test.cpp)
+if(HEDDLE_SANITIZE)
+  set(process_filter TEST_FILTER "-Fork.*:*CannotBeCreated*")
+endif()
+gtest_discover_tests(process_tests TEST_PREFIX process. ${process_filter} DISCOVERY_MODE PRE_TEST
+                     PROPERTIES TIMEOUT ${timeout} ENVIRONMENT HEDDLE_THREADS=3)
+
+add_library(plugin MODULE process/plugin.cpp)
+target_link_libraries(plugin PRIVATE heddle)
+add_executable(plugin_host process/plugin_host.cpp)
+target_link_libraries(plugin_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+string(REPEAT "constructor 4950\ncall 499500\ndestructor 19900\n" 3 plugin_output)
+heddle_test(process.dlclose COMMAND plugin_host $<TARGET_FILE:plugin> ENVIRONMENT HEDDLE_THREADS=3
+            PROPERTIES PASS_REGULAR_EXPRESSION "^${plugin_output}$")
+
+add_executable(statics process/plugin.cpp process/statics_main.cpp)
+target_link_libraries(statics PRIVATE heddle)
+heddle_test(process.statics COMMAND statics ENVIRONMENT HEDDLE_THREADS=3
+            PROPERTIES PASS_REGULAR_EXPRESSION "^constructor 4950\ndestructor 19900\n$")

@@ -113,31 +113,24 @@ class GraphRun {
   std::vector<TokenOf<Flow, std::uint64_t>> tokens_;
 };
 
-inline double ns_per_round() {
-  constexpr long rounds = 50000;
-  std::uint64_t value = 1;
-  return 1e9 / rounds * best_of(100, [&] { return seconds_of([&] { value = churn(value, rounds); }); });
-}
-
 /// Raises the grain until the efficiency passes 75%, and interpolates.
 template <class Flow>
 void metg(const Arguments& arguments) {
   const std::vector<GraphTask> graph = make_graph(arguments.at(0));
   GraphRun<SerialFlow> serial(graph);
   GraphRun<Flow> parallel(graph);
-  const double round_ns = ns_per_round();
 
   double last_ns = 0;
   double last_efficiency = 0;
   for (long rounds = 32; rounds < 400000; rounds = rounds * 5 / 4) {
-    serial.run(rounds);
+    const double work = best_of(5, [&] { return serial.run(rounds); });
     const double seconds = best_of(5, [&] {
       const double once = parallel.run(rounds);
       require(parallel.checksum() == serial.checksum(), "the graph's cells");
       return once;
     });
     const double ns = 1e9 * seconds * threads() / static_cast<double>(graph.size());
-    const double efficiency = static_cast<double>(rounds) * round_ns / ns;
+    const double efficiency = work / (seconds * threads());
     if (efficiency >= 0.75) {
       const double part = (0.75 - last_efficiency) / (efficiency - last_efficiency);
       report("ns", last_ns + (part * (ns - last_ns)));

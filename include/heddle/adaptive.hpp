@@ -59,7 +59,7 @@ struct adaptive_kind {
 HEDDLE_API void run_adaptive(const adaptive_kind& kind, void* work);
 
 template <class Work>
-struct adaptive_functions {
+struct HEDDLE_LOCAL adaptive_functions {
   /// Returns, or throws from take(), with split() still locked out.
   static void run(void* erased, sched::AdaptiveTask& task, [[maybe_unused]] demand others) {
     Work& work = *static_cast<Work*>(erased);

@@ -29,8 +29,7 @@ class scope {
 
   /// Like wait(). While another exception unwinds, a failure goes to standard error instead.
   [[gnu::always_inline]] ~scope() noexcept(false) {
-    const bool plain = log_.flags.load(std::memory_order_relaxed) == 0;
-    if (!is_newest() || !plain || log_.head.get() != log_.tail.get()) [[unlikely]] {
+    if (!is_newest() || log_.head.get() != log_.tail.get()) [[unlikely]] {
       detail::close(log_);
       return;
     }
@@ -65,18 +64,17 @@ class scope {
       detail::wait(log_);
       return;
     }
-    std::byte* const limit = log_.limit.get();
     log_.limit.publish(nullptr);
-    std::byte* record = log_.head.get();
-    while (!log_.disturbed()) [[likely]] {
-      if (record == log_.tail.get()) {
-        log_.limit.publish(limit);
+    while (log_.head.get() != log_.tail.get()) {
+      if (log_.disturbed()) [[unlikely]] {
+        detail::resume_wait(log_);
         return;
       }
-      record = detail::kind_of(record)->run(record);
-      log_.head.publish(record);
+      detail::record& task = detail::record_at(log_.head.get());
+      task.kind->run(task);
+      log_.head.publish(detail::record_at(log_.head.get()).next);
     }
-    detail::resume_wait(log_, limit);
+    log_.limit.publish(log_.buffer + detail::task_log::inline_bytes);
   }
 
   /// Waits only for the tasks that `data` needs. Bare data counts as `inout`, so the caller may

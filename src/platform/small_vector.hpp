@@ -37,6 +37,11 @@ class SmallVector {
 
   void clear() noexcept { size_ = 0; }
 
+  void assign_one(T value) noexcept {
+    *begin() = value;
+    size_ = 1;
+  }
+
   void push_back(T value) {
     if (full()) [[unlikely]] {
       grow();

@@ -35,16 +35,9 @@ class ChunkCache {
   std::vector<Chunk*> spares_;
 };
 
-/// The record that leads from a full buffer or chunk to the next chunk. It has no kind.
-struct Link {
-  const detail::record_kind* kind = nullptr;
-  Chunk* next;
-};
-static_assert(sizeof(Link) <= detail::task_log::link_bytes);
-
 /// If `record` is a link, the chunk that it leads to. Otherwise null.
-[[nodiscard]] inline Chunk* linked_chunk(const std::byte* record) noexcept {
-  return detail::kind_of(record) == nullptr ? reinterpret_cast<const Link*>(record)->next : nullptr;
+[[nodiscard]] inline Chunk* linked_chunk(const detail::record& record) noexcept {
+  return record.kind == nullptr ? reinterpret_cast<Chunk*>(record.next) - 1 : nullptr;
 }
 
 }  // namespace heddle::sched

@@ -18,7 +18,7 @@ bool runs_a_task(const frame& entry) noexcept {
 }
 
 bool has_tasks(const task_log& log) noexcept {
-  return has_flag(log, frame::shared) || log.head.get() != log.tail.get();
+  return log.head.get() != log.tail.get();
 }
 
 }  // namespace

@@ -18,7 +18,10 @@ std::atomic_ref<std::uint32_t> chunk_count(const task_log& log) noexcept {
 /// Under the owner's lock.
 void set_up_extension(task_log& log) noexcept {
   if (!has_flag(log, frame::extended)) {
-    log.extension = {.graph = nullptr, .head_chunk = nullptr, .chunk_count = 0};
+    log.extension = {.graph = nullptr,
+                     .head_chunk = nullptr,
+                     .limit = log.buffer + task_log::inline_bytes,
+                     .chunk_count = 0};
     log.flags.fetch_or(frame::extended, std::memory_order_release);
   }
 }
@@ -40,9 +43,26 @@ void extend(task_log& log, Worker& owner, std::size_t bytes) {
   const std::lock_guard guard(owner.lock());
   set_up_extension(log);
   chunk_count(log).fetch_add(1, std::memory_order_relaxed);
-  ::new (log.tail.get()) Link{.next = chunk};
-  log.limit.publish(chunk->records() + chunk->capacity);
+  ::new (log.tail.get()) detail::record{.kind = nullptr, .next = chunk->records()};
+  if (has_flag(log, frame::shared)) {
+    log.head.publish(nullptr);  // Its chunk may be reused, and `tail` must not come to equal it.
+  }
+  log.extension.limit = chunk->records() + chunk->capacity;
+  log.limit.publish(log.extension.limit);
   log.tail.publish(chunk->records());
+}
+
+void begin_wait(task_log& log, Worker& owner) noexcept {
+  if (detail::this_thread.top.get() != &log) {
+    const std::lock_guard guard(owner.lock());
+    move_to_top(log);
+  }
+  log.limit.publish(nullptr);
+}
+
+void end_wait(task_log& log) noexcept {
+  const bool extended = has_flag(log, frame::extended);
+  log.limit.publish(extended ? log.extension.limit : log.buffer + task_log::inline_bytes);
 }
 
 void rewind(task_log& log, Worker& owner) noexcept {
@@ -64,14 +84,15 @@ bool run_in_order(task_log& log, Worker& owner) noexcept {
     if (has_flag(log, frame::shared | frame::forked)) {
       return false;
     }
-    std::byte* record = log.head.get();
-    if (record == log.tail.get()) {
+    if (log.head.get() == log.tail.get()) {
       return true;
     }
+    detail::record& record = detail::record_at(log.head.get());
     if (Chunk* next = linked_chunk(record)) {
       follow_link(log, owner, next);
     } else {
-      log.head.publish(detail::kind_of(record)->run(record));
+      record.kind->run(record);
+      log.head.publish(record.next);
     }
   }
 }
@@ -92,11 +113,10 @@ bool has_unclaimed_tasks(const task_log& log) noexcept {
   const std::byte* tail = log.tail.observe();
   const bool waiting = log.limit.observe() == nullptr;
   std::byte* head = log.head.observe();
-  if (head == tail || !waiting || linked_chunk(head) != nullptr) {
-    return head != tail;
+  if (head == tail) {
+    return false;
   }
-  detail::description unused;
-  return detail::kind_of(head)->describe(head, unused) != tail;
+  return !waiting || detail::record_at(head).next != tail;
 }
 
 LogStart mark_shared(task_log& log, Source& graph) noexcept {
@@ -105,7 +125,7 @@ LogStart mark_shared(task_log& log, Source& graph) noexcept {
   log.flags.fetch_or(frame::shared, std::memory_order_relaxed);
   const bool waiting = log.limit.observe() == nullptr;
   std::byte* head = log.head.observe();
-  const bool is_task = head != log.tail.observe() && linked_chunk(head) == nullptr;
+  const bool is_task = head != log.tail.observe() && detail::record_at(head).kind != nullptr;
   return {.record = head, .chunk = log.extension.head_chunk, .claimed = waiting && is_task};
 }
 

@@ -11,6 +11,10 @@ namespace heddle::sched {
 /// Owner only. Continues the log in a chunk with room for `bytes`.
 void extend(task_log& log, Worker& owner, std::size_t bytes);
 
+/// Owner only. Makes the log the newest frame, and closes it to new tasks until end_wait().
+void begin_wait(task_log& log, Worker& owner) noexcept;
+void end_wait(task_log& log) noexcept;
+
 /// Owner only, for a private log whose tasks have all run. Returns it to its own buffer, and ends
 /// the wait if it is in one.
 void rewind(task_log& log, Worker& owner) noexcept;

@@ -74,7 +74,6 @@ template <class Given>
 struct plain_argument {
   using declaration = nothing;
   using value = std::decay_t<Given>;
-  static constexpr bool has_trailer = false;
 
   Given&& given;
 
@@ -92,7 +91,6 @@ struct view_argument : mode_argument {
     void describe(description& out) const noexcept { out.add(region_of(view), Group); }
   };
   using value = nothing;
-  static constexpr bool has_trailer = false;
 
   View view;
 
@@ -126,7 +124,6 @@ struct list_argument : mode_argument {
     }
   };
   using value = nothing;
-  static constexpr bool has_trailer = true;
 
   Range range;
   std::size_t count;
@@ -166,7 +163,6 @@ struct custom_argument : mode_argument {
     }
   };
   using value = Held;
-  static constexpr bool has_trailer = true;
 
   Held held;
   std::size_t count = 0;

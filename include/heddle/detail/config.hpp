@@ -8,6 +8,10 @@
 /// Marks what libheddle.so exports. Everything else is hidden.
 #define HEDDLE_API __attribute__((visibility("default")))
 
+/// For templates with static data, which GCC would otherwise export as "unique" symbols. A library
+/// with one of those can never be unloaded.
+#define HEDDLE_LOCAL __attribute__((visibility("hidden")))
+
 namespace heddle::detail {
 
 /// Marks a point between two steps of a lock-free protocol. Test builds stall there at random.

@@ -26,14 +26,16 @@ class fold_guard {
   std::size_t lock_;
 };
 
-/// Its address names an operator on one element type.
+/// The address of `name` stands for an operator on one element type.
 template <class T, class Op>
-inline char operator_tag = 0;
+struct HEDDLE_LOCAL operator_tag {
+  static inline char name = 0;
+};
 
 /// Reductions may be reordered only if they have the same operator, state included.
 template <class T, class Op>
 access_group reduction_group(const Op& op) noexcept {
-  const auto tag = reinterpret_cast<std::uintptr_t>(&operator_tag<T, Op>);
+  const auto tag = reinterpret_cast<std::uintptr_t>(&operator_tag<T, Op>::name);
   if constexpr (std::is_empty_v<Op>) {
     return tag;
   } else if constexpr (std::is_trivially_copyable_v<Op>) {
@@ -118,7 +120,6 @@ struct reduction_argument : mode_argument {
     element identity;
     Op op;
   };
-  static constexpr bool has_trailer = false;
 
   View view;
   value fold;

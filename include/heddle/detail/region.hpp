@@ -20,6 +20,25 @@ struct region {
   bool operator==(const region&) const = default;
 };
 
+/// Gives a region its fewest dimensions, so that the same bytes nearly always compare equal.
+inline void normalise(region& bytes) noexcept {
+  if (bytes.planes > 1 && bytes.lines == 1) {
+    bytes.stride = bytes.plane_stride;
+  }
+  if (bytes.planes == 1 || bytes.plane_stride == bytes.lines * bytes.stride) {
+    bytes.lines *= bytes.planes;
+    bytes.planes = 1;
+    bytes.plane_stride = 0;
+  }
+  if (bytes.lines == 1 || bytes.stride == bytes.width) {
+    bytes.width *= bytes.lines;
+    bytes.lines = bytes.planes;
+    bytes.stride = bytes.plane_stride;
+    bytes.planes = 1;
+    bytes.plane_stride = 0;
+  }
+}
+
 /// Two accesses to the same bytes need no order if they are in one group, other than `exclusive`.
 /// Each reduction operator is a further group.
 using access_group = std::uint64_t;
@@ -42,9 +61,16 @@ struct description {
   std::size_t capacity = 0;
   std::size_t count = 0;
   int priority = 0;
+  bool commutative = false;
   std::string_view label{};
 
-  void add(const region& bytes, access_group group) noexcept {
+  /// Leaves out an empty region, and normalises the others.
+  [[gnu::always_inline]] void add(region bytes, access_group group) noexcept {
+    if (bytes.width == 0 || bytes.lines == 0 || bytes.planes == 0) {
+      return;
+    }
+    normalise(bytes);
+    commutative = commutative || group == groups::commutative;
     if (count < capacity) {
       accesses[count] = {.bytes = bytes, .group = group};
     }

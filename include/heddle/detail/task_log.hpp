@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <heddle/detail/config.hpp>
 #include <heddle/detail/region.hpp>
+#include <new>
 
 namespace heddle::sched {
 class Source;
@@ -35,21 +36,29 @@ class single_writer {
   T value_;
 };
 
-/// What can be done with one type of task record. Every record starts with a pointer to its kind.
+struct record;
+
+/// What can be done with one type of task record.
 struct record_kind {
-  /// Calls the task and destroys its arguments. Returns the end of the record.
-  std::byte* (*run)(std::byte* record) noexcept;
+  /// Calls the task and destroys its arguments.
+  void (*run)(record& task) noexcept;
   /// Destroys the arguments of a task that will not run.
-  void (*discard)(std::byte* record) noexcept;
-  /// Any thread, even during or after run(). Returns the end of the record.
-  std::byte* (*describe)(std::byte* record, description& out) noexcept;
+  void (*discard)(record& task) noexcept;
+  /// Any thread, even during or after run().
+  void (*describe)(const record& task, description& out) noexcept;
+};
+
+/// The start of every entry in a log.
+struct record {
+  const record_kind* kind;  // Null for a link to the log's next chunk.
+  std::byte* next;
 };
 
 inline constexpr std::size_t record_alignment = 16;
 inline constexpr std::size_t smallest_record = 32;  // Bounds the tasks that a full log holds.
 
-inline const record_kind* kind_of(const std::byte* record) noexcept {
-  return *reinterpret_cast<const record_kind* const*>(record);
+inline record& record_at(std::byte* address) noexcept {
+  return *std::launder(reinterpret_cast<record*>(address));
 }
 
 /// An entry in a thread's chain of open scopes and running tasks, newest first.
@@ -87,10 +96,11 @@ extern HEDDLE_API __thread thread_state this_thread __attribute__((tls_model("in
 /// The tasks of one scope, as records in creation order. They start in `buffer`, and go on in
 /// chunks that link records join.
 struct task_log : frame {
-  static constexpr std::size_t inline_bytes = 176;
-  static constexpr std::size_t link_bytes = 16;  // Kept free past `limit` for the link record.
+  static constexpr std::size_t inline_bytes = 128;
+  static constexpr std::size_t link_bytes = sizeof(record);  // Kept free past `limit`.
 
-  /// The oldest unfinished record. During a wait the owner has claimed it. Unused while `shared`.
+  /// The oldest unfinished record. During a wait the owner has claimed it. While the log is
+  /// `shared` it means nothing, but it differs from `tail`: equal, they say that all is done.
   single_writer<std::byte*> head;
   /// Where the next record goes.
   single_writer<std::byte*> tail;
@@ -101,6 +111,7 @@ struct task_log : frame {
   struct {
     sched::Source* graph;
     sched::Chunk* head_chunk;
+    std::byte* limit;  // Kept during a wait.
     std::uint32_t chunk_count;
   } extension;
 
@@ -125,13 +136,13 @@ struct task_log : frame {
 
 /// Checks the caller, and makes room at `tail`. May run earlier tasks to stay in bounds.
 HEDDLE_API void make_room(task_log& log, std::size_t bytes);
-/// Answers a request seen after `record` was added. If it throws, the record is withdrawn.
-HEDDLE_API void announce(task_log& log, std::byte* record);
-/// Says that `record`, just added, has a priority. If it throws, the record is withdrawn.
-HEDDLE_API void announce_priority(task_log& log, std::byte* record);
+/// Answers a request seen after a record was added. If it throws, the record is withdrawn.
+HEDDLE_API void announce(task_log& log, std::byte* added);
+/// Says that the record just added has a priority. If it throws, the record is withdrawn.
+HEDDLE_API void announce_priority(task_log& log, std::byte* added);
 HEDDLE_API void wait(task_log& log);
-/// Takes over a wait that began inline. `limit` is what the wait must restore.
-HEDDLE_API void resume_wait(task_log& log, std::byte* limit);
+/// Takes over a wait that began inline.
+HEDDLE_API void resume_wait(task_log& log);
 HEDDLE_API void wait_on(task_log& log, const access* accesses, std::size_t count);
 /// Joins the log's tasks and takes it out of the chain.
 HEDDLE_API void close(task_log& log);

@@ -45,7 +45,6 @@ auto as_argument(Given&& given) {
 /// Stands in for the options of a task that has none.
 struct no_options {
   using declaration = nothing;
-  static constexpr bool has_trailer = false;
 
   [[nodiscard]] static std::size_t trailing_bytes() { return 0; }
   static declaration declare(trailer& /*room*/) { return {}; }
@@ -62,7 +61,6 @@ struct given_options {
       out.priority = priority;
     }
   };
-  static constexpr bool has_trailer = true;
 
   std::string_view label;
   int priority;
@@ -86,14 +84,8 @@ using parameter_of =
 
 /// Layout: header, values, trailer.
 template <class Options, class Body, class... Arguments>
-class task_record {
-  static constexpr bool has_trailer = (Options::has_trailer || ... || Arguments::has_trailer);
-
-  struct constant_size {};
-
-  struct header {
-    const record_kind* kind;
-    [[no_unique_address]] std::conditional_t<has_trailer, std::size_t, constant_size> size;
+class HEDDLE_LOCAL task_record {
+  struct header : record {
     [[no_unique_address]] typename Options::declaration options;
     [[no_unique_address]] std::tuple<typename Arguments::declaration...> declarations;
   };
@@ -117,31 +109,19 @@ class task_record {
 
   /// If this throws, nothing is left to destroy.
   template <class GivenBody>
-  [[gnu::always_inline]] static void write(std::byte* record, std::size_t bytes,
+  [[gnu::always_inline]] static void write(std::byte* start, std::size_t bytes,
                                            const Options& options, GivenBody&& body,
                                            Arguments&... arguments) {
-    trailer room(record + fixed_size);
-    ::new (record) header{&kind, stored_size(bytes), options.declare(room),
-                          {arguments.declare(room)...}};
-    ::new (values_address(record))
+    trailer room(start + fixed_size);
+    record* task = ::new (start) header{
+        {.kind = &kind, .next = start + bytes}, options.declare(room), {arguments.declare(room)...}};
+    ::new (values_address(*task))
         values{Body(std::forward<GivenBody>(body)), {arguments.take_value()...}};
   }
 
  private:
-  static auto stored_size([[maybe_unused]] std::size_t bytes) noexcept {
-    if constexpr (has_trailer) {
-      return bytes;
-    } else {
-      return constant_size{};
-    }
-  }
-
-  static const header& header_of(const std::byte* record) noexcept {
-    return *std::launder(reinterpret_cast<const header*>(record));
-  }
-
-  static void* values_address(std::byte* record) noexcept {
-    std::byte* address = record + values_offset;
+  static void* values_address(record& task) noexcept {
+    std::byte* address = reinterpret_cast<std::byte*>(&task) + values_offset;
     if constexpr (over_aligned) {
       const auto bits = reinterpret_cast<std::uintptr_t>(address);
       address += round_up(bits, alignof(values)) - bits;
@@ -149,16 +129,8 @@ class task_record {
     return address;
   }
 
-  static values* values_of(std::byte* record) noexcept {
-    return std::launder(static_cast<values*>(values_address(record)));
-  }
-
-  static std::byte* end_of(std::byte* record) noexcept {
-    if constexpr (has_trailer) {
-      return record + header_of(record).size;
-    } else {
-      return record + fixed_size;
-    }
+  static values* values_of(record& task) noexcept {
+    return std::launder(static_cast<values*>(values_address(task)));
   }
 
   static void call(Body& body, auto&&... bound) {
@@ -167,29 +139,29 @@ class task_record {
   }
 
   template <std::size_t... I>
-  static void call_and_destroy(std::byte* record, std::index_sequence<I...> /*indices*/) {
+  static void call_and_destroy(header& task, std::index_sequence<I...> /*indices*/) {
     const auto destroy = [](values* owned) { std::destroy_at(owned); };
-    const std::unique_ptr<values, decltype(destroy)> owned(values_of(record));
-    call(owned->body, Arguments::bind(std::get<I>(header_of(record).declarations),
-                                      std::get<I>(owned->arguments))...);
+    const std::unique_ptr<values, decltype(destroy)> owned(values_of(task));
+    call(owned->body,
+         Arguments::bind(std::get<I>(task.declarations), std::get<I>(owned->arguments))...);
   }
 
-  static std::byte* run(std::byte* record) noexcept {
+  static void run(record& task) noexcept {
     try {
-      call_and_destroy(record, std::index_sequence_for<Arguments...>{});
+      call_and_destroy(static_cast<header&>(task), std::index_sequence_for<Arguments...>{});
     } catch (...) {
       task_threw();
     }
-    return end_of(record);
   }
 
-  static void discard(std::byte* record) noexcept { std::destroy_at(values_of(record)); }
+  static void discard(record& task) noexcept { std::destroy_at(values_of(task)); }
 
-  static std::byte* describe(std::byte* record, description& out) noexcept {
-    const header& head = header_of(record);
-    head.options.describe(out);
-    std::apply([&](const auto&... declared) { (declared.describe(out), ...); }, head.declarations);
-    return end_of(record);
+  static void describe(const record& task, description& out) noexcept {
+    const auto& head = static_cast<const header&>(task);
+    description local = out;  // Stays in registers, since the accesses cannot alias it.
+    head.options.describe(local);
+    std::apply([&](const auto&... each) { (each.describe(local), ...); }, head.declarations);
+    out = local;
   }
 
   static constexpr record_kind kind{.run = run, .discard = discard, .describe = describe};
