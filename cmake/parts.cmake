@@ -12,3 +12,15 @@ function(heddle_part name found packages)
   set_property(GLOBAL APPEND_STRING PROPERTY heddle_parts
                "    Part{.name = \"${name}\", .missing = \"${packages}\"},\n")
 endfunction()
+
+# What the `heddle` command and the demos need, and the library does not. Sets has_plumbing.
+macro(heddle_find_plumbing)
+  set(plumbing_packages "libcli11-dev libfmt-dev nlohmann-json3-dev")
+  find_package(CLI11 QUIET)
+  find_package(fmt QUIET)
+  find_package(nlohmann_json QUIET)
+  if(CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
+    set(has_plumbing TRUE)
+  endif()
+  heddle_part(command has_plumbing "${plumbing_packages}")
+endmacro()

@@ -1,0 +1,16 @@
+if(NOT has_plumbing)
+  return()
+endif()
+
+# Written last, when every part has been looked for.
+get_property(parts GLOBAL PROPERTY heddle_parts)
+file(RELATIVE_PATH demos_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/heddle)
+configure_file(heddle/build.hpp.in heddle/build.hpp @ONLY)
+
+add_executable(heddle_command heddle/demo.cpp heddle/info.cpp heddle/main.cpp)
+target_include_directories(heddle_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/heddle)
+target_link_libraries(heddle_command PRIVATE heddle_platform CLI11::CLI11 fmt::fmt-header-only
+                                             nlohmann_json::nlohmann_json)
+set_target_properties(heddle_command PROPERTIES
+  OUTPUT_NAME heddle RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
+install(TARGETS heddle_command)

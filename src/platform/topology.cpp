@@ -44,7 +44,10 @@ std::vector<int> Topology::binding_order(std::span<const int> allowed) const {
       order.push_back(cpu.number);
     }
   }
-  std::ranges::stable_sort(order, {}, [this](int number) { return find(number)->thread_in_core; });
+  std::ranges::sort(order, {}, [this](int number) {
+    const Cpu* cpu = find(number);
+    return std::pair(cpu->thread_in_core, cpu);
+  });
   return order;
 }
 

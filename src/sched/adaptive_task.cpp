@@ -9,6 +9,8 @@
 #include <list>
 #include <mutex>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "sched/frames.hpp"
 #include "sched/worker.hpp"
@@ -30,9 +32,6 @@ class AdaptiveTask final : public Source {
     const std::unique_ptr<AdaptiveTask, Releaser> task(new AdaptiveTask(kind, work, origin, self));
     const TaskFrame frame(*task, TaskFrame::Role::keeper);
     task->frame_ = &frame;
-    if (detail::pending_request() != 0) {
-      self.answer_with_new_work();
-    }
     std::exception_ptr failure = task->run_pieces();
     task->await_parts();
     return task->join_parts(std::move(failure));
@@ -53,8 +52,12 @@ class AdaptiveTask final : public Source {
     dry_.store(false, std::memory_order_relaxed);
     taking_ = false;
     lock_.unlock();
-    if (was_dry) {
-      offer();
+    if (std::exchange(started_, true)) {
+      if (was_dry) {
+        offer();
+      }
+    } else if (detail::pending_request() != 0) {
+      owner().answer_with_new_work();
     }
   }
 
@@ -211,7 +214,8 @@ class AdaptiveTask final : public Source {
   [[maybe_unused]] std::byte padding_[platform::cache_distance]{};
 
   platform::SpinLock lock_;       // Excludes take() from split(), and guards the next four.
-  std::atomic<bool> dry_{false};  // A split gave nothing since the last take.
+  /// A split gave nothing since the last take. It starts true, so that the owner gets a piece.
+  std::atomic<bool> dry_{true};
   bool work_is_open_ = true;
   std::list<Part> parts_;
   std::vector<Part*> unclaimed_;  // Never more than the thieves that are queueing.
@@ -222,6 +226,7 @@ class AdaptiveTask final : public Source {
 
   // The owner's alone.
   const TaskFrame* frame_ = nullptr;
+  bool started_ = false;
   bool taking_ = false;
 };
 

@@ -146,22 +146,21 @@ void Pool::dismiss_this_thread(Worker& worker) noexcept {
 }
 
 std::vector<Worker*> Pool::workers_near(const Worker& thief) {
-  std::vector<std::pair<int, Worker*>> ranked;
   const int own_cpu = thief.cpu.load(std::memory_order_relaxed);
-  {
-    // Starting after the thief spreads thieves over victims that are equally near.
-    const std::lock_guard guard(mutex_);
-    for (std::size_t step = 1; step <= workers_.size(); ++step) {
-      Worker& victim = workers_[(thief.id() + step) % workers_.size()];
-      const int cpu = victim.cpu.load(std::memory_order_relaxed);
-      ranked.emplace_back(topology_ ? topology_->distance(own_cpu, cpu) : 0, &victim);
-    }
+  const std::lock_guard guard(mutex_);
+  std::vector<std::pair<int, std::size_t>> ranked;
+  ranked.reserve(workers_.size());
+  // Counting from the thief spreads thieves over victims that are equally near.
+  const auto at = [&](std::size_t step) { return &workers_[(thief.id() + step) % workers_.size()]; };
+  for (std::size_t step = 1; step <= workers_.size(); ++step) {
+    const int cpu = at(step)->cpu.load(std::memory_order_relaxed);
+    ranked.emplace_back(topology_ ? topology_->distance(own_cpu, cpu) : 0, step);
   }
-  std::ranges::stable_sort(ranked, {}, &std::pair<int, Worker*>::first);
+  std::ranges::sort(ranked);
   std::vector<Worker*> order;
   order.reserve(ranked.size());
-  for (const auto& entry : ranked) {
-    order.push_back(entry.second);
+  for (const auto& [distance, step] : ranked) {
+    order.push_back(at(step));
   }
   return order;
 }

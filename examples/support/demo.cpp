@@ -1,0 +1,86 @@
+#include "support/demo.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <chrono>
+#include <heddle/settings.hpp>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+namespace demo {
+namespace {
+
+void add_option(CLI::App& app, const Number& number) {
+  app.add_option(number.flag, *number.value, number.help)
+      ->check(CLI::Range(number.least, number.most))
+      ->capture_default_str();
+}
+
+void add_option(CLI::App& app, const File& file) {
+  app.add_option(file.flag, *file.path, file.help)->check(CLI::ExistingFile);
+}
+
+void print_json(const std::vector<Figure>& figures, bool correct) {
+  nlohmann::ordered_json object;
+  for (const Figure& figure : figures) {
+    std::visit([&](const auto& value) { object[figure.name] = value; }, figure.value);
+  }
+  object["correct"] = correct;
+  fmt::print("{}\n", object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+void print_text(const std::vector<Figure>& figures, bool correct) {
+  for (const Figure& figure : figures) {
+    if (const double* real = std::get_if<double>(&figure.value)) {
+      fmt::print("{:<18}{:.4g}\n", figure.name, *real);
+    } else {
+      std::visit([&](const auto& value) { fmt::print("{:<18}{}\n", figure.name, value); }, figure.value);
+    }
+  }
+  fmt::print("{:<18}{}\n", "correct", correct ? "yes" : "NO");
+}
+
+}  // namespace
+
+int main(const Demo& demo, int argc, char** argv) {
+  CLI::App app(demo.summary, std::string("heddle demo ") + demo.name);
+  for (const auto& option : demo.options) {
+    std::visit([&](const auto& each) { add_option(app, each); }, option);
+  }
+  bool json = false;
+  app.add_flag("--json", json, "Print one JSON object");
+  try {
+    app.parse(argc, argv);
+    const long workers = heddle::worker_count();
+    Result result = demo.run();
+    result.figures.insert(result.figures.begin(), {{"demo", demo.name}, {"workers", workers}});
+    (json ? print_json : print_text)(result.figures, result.correct);
+    if (std::fflush(stdout) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write the result");
+    }
+    return result.correct ? 0 : 1;
+  } catch (const CLI::ParseError& fault) {
+    return app.exit(fault) == 0 ? 0 : 2;
+  } catch (const std::exception& fault) {
+    fmt::print(stderr, "{}: {}\n", demo.name, fault.what());
+    return 1;
+  }
+}
+
+void require_memory(double bytes, const std::string& what) {
+  const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+  if (bytes > 0.9 * installed) {
+    throw std::runtime_error(fmt::format("{} needs {:.1f} GB of memory, and this machine has {:.1f} GB",
+                                         what, bytes / 1e9, installed / 1e9));
+  }
+}
+
+double seconds_of(const std::function<void()>& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace demo

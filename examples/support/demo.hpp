@@ -1,0 +1,51 @@
+// What every demo shares: its command line, and how it prints its results.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace demo {
+
+/// A whole number from `least` to `most`, whose present value is the default.
+struct Number {
+  const char* flag;
+  int* value;
+  int least;
+  int most;
+  const char* help;
+};
+
+struct File {
+  const char* flag;
+  std::string* path;
+  const char* help;
+};
+
+struct Figure {
+  std::string name;
+  std::variant<long, double, std::string> value;
+};
+
+struct Result {
+  bool correct;
+  std::vector<Figure> figures;
+};
+
+struct Demo {
+  const char* name;
+  const char* summary;
+  std::vector<std::variant<Number, File>> options;
+  std::function<Result()> run;
+};
+
+/// Returns the exit status: 0 if the result is correct, 2 for a bad command line, and otherwise 1.
+int main(const Demo& demo, int argc, char** argv);
+
+/// Throws at once if the machine cannot hold `bytes`, rather than swap or be killed later.
+void require_memory(double bytes, const std::string& what);
+
+double seconds_of(const std::function<void()>& action);
+
+}  // namespace demo

@@ -1,0 +1,17 @@
+// The subcommands of `heddle`. Each throws an exception to fail with a message.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace heddle::tool {
+
+void print_info(bool as_json);
+
+/// The demos' names, built or not, with commas between them.
+std::string demo_names();
+
+/// Replaces this process with the demo.
+[[noreturn]] void run_demo(const std::string& name, std::vector<std::string> arguments);
+
+}  // namespace heddle::tool

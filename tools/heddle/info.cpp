@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "build.hpp"
+#include "commands.hpp"
+#include "platform/cpus.hpp"
+#include "platform/fence.hpp"
+#include "platform/settings.hpp"
+
+namespace heddle::tool {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Variables that look like settings but are not: probably misspelt, though scripts may have their own.
+std::vector<std::string> unknown_variables() {
+  std::vector<std::string> names;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view assignment = *variable;
+    const std::string_view name = assignment.substr(0, assignment.find('='));
+    const auto is_it = [&](const platform::Setting& setting) { return name == setting.name; };
+    if (name.starts_with("HEDDLE_") && std::ranges::none_of(platform::setting_table(), is_it)) {
+      names.emplace_back(name);
+    }
+  }
+  return names;
+}
+
+Json gather() {
+  const std::optional<double> quota = platform::cpu_quota();
+  Json info{{"version", build::version},
+            {"workers", platform::read_settings().threads},
+            {"cpus", platform::allowed_cpus().size()},
+            {"cpu_quota", quota ? Json(*quota) : Json()},
+            {"membarrier", platform::enable_process_fence()}};
+  for (const build::Part& part : build::parts) {
+    info["parts"][std::string(part.name)] = {{"built", part.missing.empty()}, {"install", part.missing}};
+  }
+  for (const platform::Setting& setting : platform::setting_table()) {
+    const std::optional<std::string> given = platform::given_value(setting);
+    info["settings"][setting.name] = {{"value", given.value_or(setting.default_value())},
+                                      {"default", !given},
+                                      {"meaning", setting.meaning},
+                                      {"accepted", setting.accepted}};
+  }
+  info["unknown_settings"] = unknown_variables();
+  return info;
+}
+
+void print_text(const Json& info) {
+  const auto text = [](const Json& value) { return value.get<std::string>(); };
+  const Json& quota = info["cpu_quota"];
+  fmt::print("Heddle {}\n\nCores\n", build::version);
+  fmt::print("  {:<16}{}\n", "workers", info["workers"].dump());
+  fmt::print("  {:<16}{}\n", "allowed CPUs", info["cpus"].dump());
+  fmt::print("  {:<16}{}\n", "cgroup quota", quota.is_null() ? "none" : quota.dump() + " CPUs");
+  fmt::print("  {:<16}{}\n", "membarrier", info["membarrier"].get<bool>() ? "yes" : "no, so tasks cost more");
+
+  fmt::print("\nParts\n");
+  for (const auto& [name, part] : info["parts"].items()) {
+    const std::string state = part["built"].get<bool>() ? "built" : "left out; install " + text(part["install"]) + ", and build again";
+    fmt::print("  {:<16}{}\n", name, state);
+  }
+
+  fmt::print("\nSettings\n");
+  for (const auto& [name, setting] : info["settings"].items()) {
+    const std::string value = text(setting["value"]) + (setting["default"].get<bool>() ? " (default)" : "");
+    fmt::print("  {:<16}{:<16}{}: {}\n", name, value, text(setting["meaning"]), text(setting["accepted"]));
+  }
+  for (const Json& name : info["unknown_settings"]) {
+    fmt::print("  {} is set, but is not a setting\n", text(name));
+  }
+}
+
+}  // namespace
+
+void print_info(bool as_json) {
+  const Json info = gather();
+  if (as_json) {
+    fmt::print("{}\n", info.dump(-1, ' ', false, Json::error_handler_t::replace));
+  } else {
+    print_text(info);
+  }
+}
+
+}  // namespace heddle::tool
