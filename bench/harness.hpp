@@ -43,6 +43,14 @@ double best_of(int repeats, auto attempt) {
   return best;
 }
 
+/// For ratios of two times taken back to back, in which the machine's changing speed cancels.
+double median_of(int repeats, auto attempt) {
+  std::vector<double> values(repeats);
+  std::ranges::generate(values, attempt);
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
 /// The driver sets this, and each runtime's own setting to match.
 inline int threads() {
   const char* text = std::getenv("BENCH_THREADS");

@@ -157,16 +157,14 @@ void small_tiles(const Arguments& /*none*/) {
     return seconds_of([&] { a.flow.run([&] { Method::factor(a); }); });
   };
   TiledMatrix<SerialFlow> serial(Method::side);
-  report("serial_ms", 1e3 * best_of(5, [&] { return time(serial); }));
-  check_factors<Method>(serial);
-
   TiledMatrix<Flow> parallel(Method::side);
-  report("ms", 1e3 * best_of(5, [&] {
-                 const double once = time(parallel);
-                 const std::size_t bytes = serial.tiles().size() * sizeof(Tile);
-                 require(std::memcmp(parallel.tiles().data(), serial.tiles().data(), bytes) == 0, "the factors");
-                 return once;
-               }));
+  const std::size_t bytes = serial.tiles().size() * sizeof(Tile);
+  report("speedup", median_of(9, [&] {
+           const double ratio = time(serial) / time(parallel);
+           require(std::memcmp(parallel.tiles().data(), serial.tiles().data(), bytes) == 0, "the factors");
+           return ratio;
+         }));
+  check_factors<Method>(serial);
 }
 
 }  // namespace bench

@@ -53,15 +53,14 @@ class SmallVector {
     size_ = static_cast<std::uint32_t>(std::remove_if(begin(), end(), predicate) - begin());
   }
 
-  /// Doubles the capacity.
   [[gnu::noinline]] void grow() {
-    T* larger = new T[std::size_t{capacity_} * 2];
+    T* larger = new T[std::size_t{capacity_} * growth];
     std::copy(begin(), end(), larger);
     if (on_heap()) {
       delete[] storage_.heap;
     }
     storage_.heap = larger;
-    capacity_ *= 2;
+    capacity_ *= growth;
   }
 
   void swap(SmallVector& other) noexcept {
@@ -71,6 +70,8 @@ class SmallVector {
   }
 
  private:
+  static constexpr std::uint32_t growth = 4;
+
   [[nodiscard]] bool on_heap() const noexcept { return capacity_ > Inline; }
 
   std::uint32_t size_ = 0;

@@ -47,6 +47,8 @@ class SpinLock {
            !held_.exchange(true, std::memory_order_acquire);
   }
 
+  [[nodiscard]] bool looks_held() const noexcept { return held_.load(std::memory_order_relaxed); }
+
   void unlock() noexcept {
     held_.store(false, std::memory_order_release);
     detail::protocol_step();

@@ -55,7 +55,7 @@ struct access {
   access_group group = groups::exclusive;
 };
 
-/// Filled in by a task's record. If `count` passes `capacity`, ask again with more room.
+/// Filled in by a task's record, which appends its accesses. If `count` passes `capacity`, ask again with more room.
 struct description {
   access* accesses = nullptr;
   std::size_t capacity = 0;
@@ -71,7 +71,7 @@ struct description {
     }
     normalise(bytes);
     commutative = commutative || group == groups::commutative;
-    if (count < capacity) {
+    if (count < capacity) [[likely]] {
       accesses[count] = {.bytes = bytes, .group = group};
     }
     ++count;

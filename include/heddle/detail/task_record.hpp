@@ -158,10 +158,14 @@ class HEDDLE_LOCAL task_record {
 
   static void describe(const record& task, description& out) noexcept {
     const auto& head = static_cast<const header&>(task);
-    description local = out;  // Stays in registers, since the accesses cannot alias it.
+    // A local stays in registers, since the accesses cannot alias it.
+    description local{.accesses = out.accesses, .capacity = out.capacity, .count = out.count};
     head.options.describe(local);
     std::apply([&](const auto&... each) { (each.describe(local), ...); }, head.declarations);
-    out = local;
+    out.count = local.count;
+    out.priority = local.priority;
+    out.commutative = local.commutative;
+    out.label = local.label;
   }
 
   static constexpr record_kind kind{.run = run, .discard = discard, .describe = describe};
