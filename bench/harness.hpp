@@ -43,10 +43,7 @@ double best_of(int repeats, auto attempt) {
   return best;
 }
 
-/// For ratios of two times taken back to back, in which the machine's changing speed cancels.
-double median_of(int repeats, auto attempt) {
-  std::vector<double> values(repeats);
-  std::ranges::generate(values, attempt);
+inline double median(std::vector<double> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
 }

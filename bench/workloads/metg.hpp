@@ -113,7 +113,7 @@ class GraphRun {
   std::vector<TokenOf<Flow, std::uint64_t>> tokens_;
 };
 
-/// Raises the grain until the efficiency passes 75%, and interpolates.
+/// Raises the grain until the efficiency passes 75%, and interpolates. Gives up at about 60 µs.
 template <class Flow>
 void metg(const Arguments& arguments) {
   const std::vector<GraphTask> graph = make_graph(arguments.at(0));
@@ -122,7 +122,7 @@ void metg(const Arguments& arguments) {
 
   double last_ns = 0;
   double last_efficiency = 0;
-  for (long rounds = 32; rounds < 400000; rounds = rounds * 5 / 4) {
+  for (long rounds = 32; rounds < 50000; rounds = rounds * 5 / 4) {
     const double work = best_of(5, [&] { return serial.run(rounds); });
     const double seconds = best_of(5, [&] {
       const double once = parallel.run(rounds);
@@ -139,7 +139,7 @@ void metg(const Arguments& arguments) {
     last_ns = ns;
     last_efficiency = efficiency;
   }
-  require(false, "the efficiency never reached 75%; are the cores free?");
+  report("ns", std::numeric_limits<double>::infinity());
 }
 
 }  // namespace bench

@@ -1,9 +1,12 @@
 // Cholesky and sparse LU factorisations on tiles of 16 x 16 elements: tasks of about a microsecond.
 #pragma once
 
+#include <atomic>
 #include <cmath>
 #include <cstring>
+#include <latch>
 #include <random>
+#include <thread>
 #include <vector>
 
 #include "flow.hpp"
@@ -150,21 +153,53 @@ void check_factors(const TiledMatrix<SerialFlow>& factors) {
   }
 }
 
-template <class Method, class Flow>
-void small_tiles(const Arguments& /*none*/) {
-  const auto time = [](auto& a) {
+template <class Method>
+double time_factoring(auto& a) {
+  Method::fill(a);
+  return seconds_of([&] { a.flow.run([&] { Method::factor(a); }); });
+}
+
+/// The best that any runtime could do: every core factors a matrix of its own, with no tasks. It
+/// falls short of the core count when cores share hardware. Returns the seconds for each matrix.
+template <class Method>
+double time_on_every_core() {
+  std::atomic<double> rate = 0;
+  std::latch ready(threads());
+  const auto factor_one = [&] {
+    TiledMatrix<SerialFlow> a(Method::side);
     Method::fill(a);
-    return seconds_of([&] { a.flow.run([&] { Method::factor(a); }); });
+    ready.arrive_and_wait();
+    rate += 1 / seconds_of([&] { Method::factor(a); });
   };
+  std::vector<std::jthread> cores(threads());
+  std::ranges::generate(cores, [&] { return std::jthread(factor_one); });
+  cores.clear();
+  return 1 / rate;
+}
+
+/// With the argument "speedup", it also times the serial code between the parallel runs.
+template <class Method, class Flow>
+void small_tiles(const Arguments& arguments) {
   TiledMatrix<SerialFlow> serial(Method::side);
+  time_factoring<Method>(serial);
+  check_factors<Method>(serial);
+
   TiledMatrix<Flow> parallel(Method::side);
   const std::size_t bytes = serial.tiles().size() * sizeof(Tile);
-  report("speedup", median_of(9, [&] {
-           const double ratio = time(serial) / time(parallel);
-           require(std::memcmp(parallel.tiles().data(), serial.tiles().data(), bytes) == 0, "the factors");
-           return ratio;
-         }));
-  check_factors<Method>(serial);
+  std::map<std::string, std::vector<double>> figures;
+  for (int repeat = 0; repeat < 7; ++repeat) {
+    const double seconds = time_factoring<Method>(parallel);
+    figures["ms"].push_back(1e3 * seconds);
+    if (!arguments.empty()) {
+      const double serial_seconds = time_factoring<Method>(serial);
+      figures["ceiling"].push_back(serial_seconds / time_on_every_core<Method>());
+      figures["speedup"].push_back(serial_seconds / seconds);
+    }
+    require(std::memcmp(parallel.tiles().data(), serial.tiles().data(), bytes) == 0, "the factors");
+  }
+  for (const auto& [name, values] : figures) {
+    report(name, median(values));
+  }
 }
 
 }  // namespace bench

@@ -65,14 +65,15 @@ class scope {
       return;
     }
     log_.limit.publish(nullptr);
-    while (log_.head.get() != log_.tail.get()) {
+    for (std::byte* next = log_.head.get(); next != log_.tail.get();) {
       if (log_.disturbed()) [[unlikely]] {
         detail::resume_wait(log_);
         return;
       }
-      detail::record& task = detail::record_at(log_.head.get());
+      detail::record& task = detail::record_at(next);
       task.kind->run(task);
-      log_.head.publish(detail::record_at(log_.head.get()).next);
+      next = detail::record_at(log_.head.get()).next;  // Cheaper than keeping `task` in a register.
+      log_.head.publish(next);
     }
     log_.limit.publish(log_.buffer + detail::task_log::inline_bytes);
   }

@@ -1,0 +1,130 @@
+"""Runs the benchmark programs, each runtime with its best settings."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from statistics import median
+
+Figures = dict[str, float]
+
+TIME_LIMIT_SECONDS = 300
+
+
+class BenchmarkError(Exception):
+    """A program failed, gave a wrong result, or is not there."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """A runtime's benchmark program. Each round tries every one of its settings."""
+
+    name: str
+    path: Path
+    threads: int
+    environment: Mapping[str, str] = field(default_factory=dict)
+    settings: Sequence[Mapping[str, str]] = ({},)
+
+    def with_threads(self, threads: int) -> "Program":
+        return replace(self, name=f"{self.name} on {threads}", threads=threads)
+
+    def full_environment(self) -> dict[str, str]:
+        counts = ("BENCH_THREADS", "HEDDLE_THREADS", "OMP_NUM_THREADS", "STARPU_NCPU")
+        return {**os.environ, **dict.fromkeys(counts, str(self.threads)), **self.environment}
+
+    def run(self, *arguments: str, setting: Mapping[str, str] | None = None) -> Figures:
+        command = [str(self.path), *arguments]
+        result = subprocess.run(
+            command,
+            env={**self.full_environment(), **(setting or {})},
+            capture_output=True,
+            text=True,
+            timeout=TIME_LIMIT_SECONDS,
+            check=False,
+        )
+        if result.returncode != 0:
+            raise BenchmarkError(f"{self.name}: {' '.join(command)}: {result.stderr.strip()}")
+        return {name: float(value) for name, value in map(str.split, result.stdout.splitlines())}
+
+
+@dataclass(frozen=True)
+class Runtimes:
+    heddle: Program
+    limits: Program
+    machine: Program
+    libgomp: list[Program]
+    libomp: list[Program]
+    tbb: list[Program]
+    starpu: Program
+
+    @property
+    def openmp(self) -> list[Program]:
+        return [*self.libgomp, *self.libomp]
+
+    @property
+    def peers(self) -> list[Program]:
+        return [*self.openmp, *self.tbb, self.starpu]
+
+
+def newer_build(program: Program, soname: str, library: Path, links: Path) -> Program:
+    """The same program on another build of its runtime, which it must find as `soname`."""
+    if not library.exists():
+        raise BenchmarkError(f"{library} does not exist")
+    folder = links / program.name
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / soname).unlink(missing_ok=True)
+    (folder / soname).symlink_to(library.resolve())
+    # Its own folder comes second, for the newer libraries that it needs in turn.
+    environment = {**program.environment, "LD_LIBRARY_PATH": f"{folder}:{library.parent}"}
+    newer = replace(program, name=f"new {program.name}", environment=environment)
+    loaded = subprocess.check_output(["ldd", program.path], env=newer.full_environment(), text=True)
+    if str(folder / soname) not in loaded:
+        raise BenchmarkError(f"{program.path} does not load {library}")
+    return newer
+
+
+def find_runtimes(build: Path, threads: int, newer_peers: Path | None) -> Runtimes:
+    gcc = build / "gcc"
+    policies = ({}, {"OMP_WAIT_POLICY": "active", "OMP_PROC_BIND": "true"})
+    libgomp = [Program("libgomp", gcc / "on_openmp", threads, settings=policies)]
+    libomp = [Program("libomp", build / "clang/on_openmp", threads, settings=policies)]
+    tbb = [Program("oneTBB", gcc / "on_tbb", threads)]
+    if newer_peers is not None:
+        lib, links = newer_peers / "lib", build / "links"
+        libgomp.append(newer_build(libgomp[0], "libgomp.so.1", lib / "libgomp.so.1", links))
+        libomp.append(newer_build(libomp[0], "libomp.so.5", lib / "libomp.so", links))
+        tbb.append(newer_build(tbb[0], "libtbb.so.12", lib / "libtbb.so.12", links))
+    starpu_environment = {"STARPU_SCHED": "lws", "STARPU_NOPENCL": "0", "STARPU_HOME": str(build)}
+    return Runtimes(
+        heddle=Program("Heddle", gcc / "on_heddle", threads),
+        limits=Program("Heddle", gcc / "limits", threads),
+        machine=Program("machine", gcc / "machine", threads),
+        libgomp=libgomp,
+        libomp=libomp,
+        tbb=tbb,
+        starpu=Program("StarPU", gcc / "on_starpu", threads, starpu_environment),
+    )
+
+
+def medians(runs: Sequence[Figures]) -> Figures:
+    return {name: median(run[name] for run in runs) for name in runs[0]}
+
+
+def interleave(
+    programs: Sequence[Program], arguments: Sequence[str], rounds: int
+) -> dict[str, list[Figures]]:
+    """Runs the programs in turn. Gives, by name, the median figures of each of its settings."""
+    runs: dict[str, list[list[Figures]]] = {p.name: [[] for _ in p.settings] for p in programs}
+    for number in range(rounds):
+        print(f"  {' '.join(arguments)}: round {number + 1} of {rounds}", file=sys.stderr)
+        for program in programs:
+            for setting, so_far in zip(program.settings, runs[program.name], strict=True):
+                so_far.append(program.run(*arguments, setting=setting))
+    return {name: [medians(each) for each in settings] for name, settings in runs.items()}
+
+
+def least(results: Mapping[str, list[Figures]], figure: str) -> Figures:
+    """Each program's figure at its best setting."""
+    return {name: min(each[figure] for each in settings) for name, settings in results.items()}

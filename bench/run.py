@@ -1,0 +1,49 @@
+"""Measures Heddle beside its peers, and prints the table in Markdown. `./dev bench` calls it."""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from programs import BenchmarkError, find_runtimes
+from rows import BENCHMARKS
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=5, help="interleaved runs of each program")
+    parser.add_argument("--threads", type=int, default=2, help="the targets are for 2")
+    parser.add_argument(
+        "--peers", type=Path, help="a prefix whose lib/ has newer libgomp, libomp and oneTBB"
+    )
+    arguments = parser.parse_args()
+    for name in arguments.names:
+        if name not in BENCHMARKS:
+            parser.error(f"there is no benchmark {name!r}; choose from {', '.join(BENCHMARKS)}")
+    if arguments.rounds < 1 or not 2 <= arguments.threads <= len(os.sched_getaffinity(0)):
+        parser.error("it needs at least one round, and from 2 threads up to one for each CPU")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    runtimes = find_runtimes(arguments.build.resolve(), arguments.threads, arguments.peers)
+    print("| Work | Target | Met | Heddle | Peers (their time over Heddle's) |")
+    print("|---|---|---|---|---|")
+    round_trips = []
+    for name in arguments.names or BENCHMARKS:
+        for row in BENCHMARKS[name](runtimes, arguments.rounds):
+            cells = (row.work, row.target, "yes" if row.met else "**no**", row.heddle, row.peers)
+            print(f"| {' | '.join(cells)} |", flush=True)
+            round_trips.append(runtimes.machine.run("round_trip")["ns"])
+    print(f"\nA cache line's round trip took {min(round_trips):.0f} to {max(round_trips):.0f} ns.")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (BenchmarkError, subprocess.TimeoutExpired) as error:
+        sys.exit(f"bench: {error}")

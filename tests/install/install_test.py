@@ -1,0 +1,81 @@
+"""Installs a build, moves it, and uses it as the docs say. Arguments: the build, the compiler."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+BUILD, COMPILER = sys.argv.pop(1), sys.argv.pop(1)
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def output_of(*command, **environment):
+    result = subprocess.run(
+        list(map(str, command)),
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )
+    assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
+    return result.stdout
+
+
+def snippets():
+    """Each C++ block in the docs is a whole program. A `text` block after it is its output."""
+    block = re.compile(r"```cpp\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+        for number, (code, output) in enumerate(block.findall(page.read_text()), 1):
+            yield f"{page.stem}_{number}", code, output
+
+
+class Installed(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        output_of("cmake", "--install", BUILD, "--prefix", cls.scratch / "first")
+        cls.prefix = (cls.scratch / "first").rename(cls.scratch / "moved")
+
+    def test_the_demos_run(self):
+        text = output_of(self.prefix / "bin/heddle", "demo", "cholesky", "--size", 200)
+        self.assertRegex(text, r"correct +yes")
+
+    def test_the_library_needs_and_exports_little(self):
+        library = self.prefix / "lib/libheddle.so"
+        for needed in re.findall(r"NEEDED.*\[(.*)\]", output_of("readelf", "-d", library)):
+            self.assertRegex(needed, r"^(libc|libm|libstdc\+\+|libgcc_s|ld-linux.*)\.so")
+        for line in output_of("nm", "-DC", "--defined-only", library).splitlines():
+            self.assertRegex(line, r"^\w+ \w (\w+ (name )?for )?heddle::(?!sched|deps|platform)")
+
+    def test_the_docs_snippets_work_through_pkg_config(self):
+        search = str(self.prefix / "lib/pkgconfig")
+        flags = shlex.split(
+            output_of("pkg-config", "--cflags", "--libs", "heddle", PKG_CONFIG_PATH=search)
+        )
+        found = list(snippets())
+        self.assertGreater(len(found), 5)
+        for name, code, output in found:
+            with self.subTest(name):
+                source, program = self.scratch / f"{name}.cpp", self.scratch / name
+                source.write_text(code)
+                strict = ("-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror")
+                output_of(COMPILER, *strict, source, *flags, "-o", program)
+                self.assertEqual(output_of(program), output)
+
+    def test_find_package_works(self):
+        _, code, output = next(snippets())
+        source, build = self.scratch / "user.cpp", self.scratch / "user"
+        source.write_text(code)
+        options = (f"-DSOURCE={source}", f"-DCMAKE_PREFIX_PATH={self.prefix}", "-GNinja")
+        output_of("cmake", "-S", Path(__file__).parent, "-B", build, *options, CXX=COMPILER)
+        output_of("cmake", "--build", build)
+        self.assertEqual(output_of(build / "user"), output)
+
+
+if __name__ == "__main__":
+    unittest.main()
