@@ -44,7 +44,8 @@ double cost_on_tiles(std::size_t count, std::size_t side) {
   std::vector<long> matrix(4 * side * side);
   const double ns = cost_in_graph(count, [&](heddle::scope& tasks, std::size_t i) {
     long* corner = &matrix[(i % side * 2) + (i / side % side * 4 * side)];
-    tasks.spawn([](heddle::tile<long> t) { ++t(1, 1); }, heddle::inout(heddle::tile(corner, 2, 2, 2 * side)));
+    tasks.spawn([](heddle::tile<long> t) { ++t(1, 1); },
+                heddle::inout(heddle::tile(corner, 2, 2, 2 * side)));
   });
   const auto total = static_cast<std::size_t>(std::reduce(matrix.begin(), matrix.end()));
   bench::require(total == 7 * count, "the tiles");
@@ -75,7 +76,8 @@ void growth(const bench::Arguments& /*none*/) {
   report_steps("tasks", {10000, 100000, 1000000}, [](auto n) { return cost_on_counters(n, 100); });
   report_steps("regions", {1000, 10000, 100000}, [](auto n) { return cost_on_counters(count, n); });
   report_steps("tiles", {32, 100, 316}, [](auto n) { return cost_on_tiles(count, n); });
-  report_steps("readers", {1000, 10000, 100000}, [](auto n) { return cost_with_readers(count, n); });
+  report_steps("readers", {1000, 10000, 100000},
+               [](auto n) { return cost_with_readers(count, n); });
 }
 
 /// Argument: "free", or "blocked" to put every task behind one that takes two seconds.

@@ -45,7 +45,8 @@ void dgemm_peak(const bench::Arguments& /*none*/) {
     threads.reserve(products.size());
     for (std::vector<double>& product : products) {
       threads.emplace_back([&] {
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, n, n, n, 1, ones.data(), n, ones.data(), n, 0, product.data(), n);
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, n, n, n, 1, ones.data(), n,
+                    ones.data(), n, 0, product.data(), n);
       });
     }
   };

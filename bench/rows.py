@@ -4,6 +4,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -64,16 +65,29 @@ def instructions(runtimes: Runtimes, _rounds: int) -> Iterator[Row]:
     yield Row(work, "at most 70 instructions a task", number(own), peers, own <= 70)
 
 
+def fib_scaling(heddle: Program) -> Figures:
+    """Also runs a 1-worker copy on every core at once, which no scheduler could beat."""
+
+    def rate(program: Program) -> float:
+        return 1 / program.run("fib", "33", "1")["ns"]
+
+    alone = heddle.with_threads(1)
+    base, together = rate(alone), rate(heddle)
+    with ThreadPoolExecutor(heddle.threads) as pool:
+        copies = sum(pool.map(rate, [alone] * heddle.threads))
+    return {"speedup": together / base, "ceiling": copies / base}
+
+
 def fib(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
-    alone = runtimes.heddle.with_threads(1)
     programs = [runtimes.heddle, *runtimes.openmp, *runtimes.tbb]
     times = least(interleave(programs, ["fib", "28", "3"], rounds), "ns")
-    own = least(interleave([alone, runtimes.heddle], ["fib", "32", "3"], 5 * rounds), "ns")
-    scaling = own[alone.name] / own["Heddle"]
+    own = medians([fib_scaling(runtimes.heddle) for _ in range(5 * rounds)])
+    scaling = own["speedup"]
     yield Row(
         "The same, all workers",
         "1.8x its own 1-worker speed, 10x oneTBB",
-        f"{number(times['Heddle'])} ns a task, {scaling:.2f}x its own",
+        f"{number(times['Heddle'])} ns a task, {scaling:.2f}x its own "
+        f"(the cores allow {own['ceiling']:.2f}x)",
         beside(times, "ns"),
         scaling >= 1.8 and best_of(times, runtimes.tbb) >= 10 * times["Heddle"],
     )

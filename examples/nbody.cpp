@@ -42,7 +42,8 @@ struct Bodies {
   std::vector<Vector> acceleration;
 };
 
-void attract(double mass, const Vector& first, const Vector& second, Vector& on_first, Vector& on_second) {
+void attract(double mass, const Vector& first, const Vector& second, Vector& on_first,
+             Vector& on_second) {
   const Vector apart = second - first;
   const double squared = apart.squared() + softening;
   const double pull = mass / (squared * std::sqrt(squared));
@@ -58,7 +59,8 @@ void attract_within(double mass, span<const Vector> at, span<Vector> pull) {
   }
 }
 
-void attract_between(double mass, span<const Vector> first, span<const Vector> second, span<Vector> on_first, span<Vector> on_second) {
+void attract_between(double mass, span<const Vector> first, span<const Vector> second,
+                     span<Vector> on_first, span<Vector> on_second) {
   for (std::size_t i = 0; i < first.size(); ++i) {
     Vector total = on_first[i];
     for (std::size_t j = 0; j < second.size(); ++j) {
@@ -93,25 +95,29 @@ double simulate(Bodies& bodies, int steps, std::size_t side) {
   heddle::scope tasks;
   for (int step = 0; step < steps; ++step) {
     for (std::size_t i = 0; i < count; i += side) {
-      tasks.spawn(attract_within, mass, in(block(position, i)), commutative(block(acceleration, i)));
+      tasks.spawn(attract_within, mass, in(block(position, i)),
+                  commutative(block(acceleration, i)));
       for (std::size_t j = 0; j < i; j += side) {
         tasks.spawn(attract_between, mass, in(block(position, i)), in(block(position, j)),
                     commutative(block(acceleration, i)), commutative(block(acceleration, j)));
       }
     }
     for (std::size_t i = 0; i < count; i += side) {
-      tasks.spawn(advance, inout(block(position, i)), inout(block(velocity, i)), inout(block(acceleration, i)));
+      tasks.spawn(advance, inout(block(position, i)), inout(block(velocity, i)),
+                  inout(block(acceleration, i)));
     }
   }
   for (std::size_t i = 0; i < count; i += side) {
-    tasks.spawn(add_kinetic_energy, mass, in(block(velocity, i)), heddle::reduce(energy, 0, std::plus{}));
+    tasks.spawn(add_kinetic_energy, mass, in(block(velocity, i)),
+                heddle::reduce(energy, 0, std::plus{}));
   }
   tasks.wait();
   return energy;
 }
 
 Bodies at_rest_in_a_cloud(std::size_t count) {
-  Bodies bodies{1 / static_cast<double>(count), {}, std::vector<Vector>(count), std::vector<Vector>(count)};
+  Bodies bodies{
+      1 / static_cast<double>(count), {}, std::vector<Vector>(count), std::vector<Vector>(count)};
   std::mt19937 random(1);
   std::normal_distribution<double> normal;
   for (std::size_t i = 0; i < count; ++i) {
@@ -133,10 +139,13 @@ demo::Result run(int count, int steps, int side) {
   Bodies bodies = at_rest_in_a_cloud(static_cast<std::size_t>(count));
   const Bodies expected = simulate_serially(bodies, steps);
   double energy = 0;
-  const double seconds = demo::seconds_of([&] { energy = simulate(bodies, steps, static_cast<std::size_t>(side)); });
+  const double seconds =
+      demo::seconds_of([&] { energy = simulate(bodies, steps, static_cast<std::size_t>(side)); });
 
   // The order of the sums differs, so the velocities agree only to rounding.
-  const auto miss = [&](std::size_t i) { return (bodies.velocity[i] - expected.velocity[i]).squared(); };
+  const auto miss = [&](std::size_t i) {
+    return (bodies.velocity[i] - expected.velocity[i]).squared();
+  };
   const double missed = heddle::parallel_reduce(0, bodies.velocity.size(), 0.0, miss, std::plus{});
   const double error = std::sqrt(bodies.mass * missed / (2 * energy));
   const double pairs = 0.5 * count * (count - 1) * steps;
@@ -155,7 +164,8 @@ int main(int argc, char** argv) {
   int count = 4096;
   int steps = 10;
   int block = 128;
-  return demo::main({.name = "nbody",
+  return demo::main(
+      {.name = "nbody",
        .summary = "Gravitating bodies, with commutative updates and a reduction",
        .options = {demo::Number{"--bodies,--size", &count, 2, 1'000'000, "How many bodies"},
                    demo::Number{"--steps", &steps, 1, 1000, "How many time steps"},

@@ -21,7 +21,9 @@ struct Board {
   void for_each_move(auto visit) const {
     for (unsigned open = ~(columns | left | right); open != 0; open &= open - 1) {
       const unsigned queen = open & -open;
-      visit(Board{.columns = columns | queen, .left = (left | queen) << 1U, .right = (right | queen) >> 1U});
+      visit(Board{.columns = columns | queen,
+                  .left = (left | queen) << 1U,
+                  .right = (right | queen) >> 1U});
     }
   }
 };
@@ -77,13 +79,18 @@ class Search {
 };
 
 /// OEIS A000170.
-constexpr std::array<long, 19> known_counts{1, 1, 0, 0, 2, 10, 4, 40, 92, 352, 724, 2680, 14200, 73712, 365596, 2279184, 14772512, 95815104, 666090624};
+constexpr std::array<long, 19> known_counts{
+    1,   1,    0,     0,     2,      10,      4,        40,       92,       352,
+    724, 2680, 14200, 73712, 365596, 2279184, 14772512, 95815104, 666090624};
 
 demo::Result run(int n) {
   Search search({Board{.columns = ~0U << static_cast<unsigned>(n)}});
   const double seconds = demo::seconds_of([&] { heddle::run_adaptive(search); });
   return {.correct = search.solutions == known_counts.at(static_cast<std::size_t>(n)),
-          .figures = {{"n", n}, {"solutions", search.solutions}, {"splits", search.splits}, {"seconds", seconds}}};
+          .figures = {{"n", n},
+                      {"solutions", search.solutions},
+                      {"splits", search.splits},
+                      {"seconds", seconds}}};
 }
 
 }  // namespace

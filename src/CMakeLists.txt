@@ -11,6 +11,7 @@ function(heddle_layer name)
   list(TRANSFORM layer_SOURCES PREPEND ${name}/)
   add_library(heddle_${name} OBJECT ${layer_SOURCES})
   target_include_directories(heddle_${name} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(heddle_${name} PRIVATE -fno-plt -fno-semantic-interposition)
   target_link_libraries(heddle_${name} PUBLIC ${layer_USES})
 endfunction()
 

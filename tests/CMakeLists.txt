@@ -70,3 +70,58 @@ add_executable(statics process/plugin.cpp process/statics_main.cpp)
 target_link_libraries(statics PRIVATE heddle)
 heddle_test(process.statics COMMAND statics ENVIRONMENT HEDDLE_THREADS=3
             PROPERTIES PASS_REGULAR_EXPRESSION "^constructor 4950\ndestructor 19900\n$")
+
+find_package(Python3 QUIET COMPONENTS Interpreter)
+if(TARGET demo_skyline AND Python3_FOUND)
+  set(can_test_command TRUE)
+endif()
+heddle_part("command tests" can_test_command "python3")
+if(can_test_command)
+  heddle_test(command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/command_test.py
+                              $<TARGET_FILE:heddle_command>)
+endif()
+
+# Each case is a line "#elif defined(NAME)  // MESSAGE".
+set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/misuse.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
+add_library(no_misuse OBJECT ${misuse})
+target_link_libraries(no_misuse PRIVATE heddle)
+if(HEDDLE_SANITIZE)
+  return()
+endif()
+file(STRINGS ${misuse} cases REGEX "defined.*//")
+foreach(case IN LISTS cases)
+  string(REGEX MATCH "defined\\((.*)\\) +// (.*)" matched "${case}")
+  heddle_test(compile_error.${CMAKE_MATCH_1}
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
+            -D${CMAKE_MATCH_1} ${misuse}
+    PROPERTIES PASS_REGULAR_EXPRESSION "error: static assertion failed[^\n]*${CMAKE_MATCH_2}")
+endforeach()
+
+if(HEDDLE_INJECT_DELAYS)
+  return()
+endif()
+if(can_test_command)
+  heddle_test(install COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.py
+                              ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
+endif()
+
+find_program(SPIN spin)
+heddle_part("model checks" SPIN spin)
+function(heddle_model_test outcome model)
+  list(JOIN ARGN . variant)
+  list(TRANSFORM ARGN PREPEND -D OUTPUT_VARIABLE definitions)
+  heddle_test(model.${model}.${outcome}.${variant}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sched/check_model.sh ${outcome}
+            ${PROJECT_SOURCE_DIR}/src/sched/${model}.pml ${definitions})
+endfunction()
+if(SPIN)
+  heddle_model_test(holds steal AS_SHIPPED)
+  heddle_model_test(holds steal NO_MEMBARRIER)
+  heddle_model_test(fails steal NO_THIEF_FENCE)
+  heddle_model_test(fails steal NO_MEMBARRIER NO_OWNER_FENCE)
+  heddle_model_test(holds sleep AS_SHIPPED)
+  foreach(fence OFFER UNLIST NOTIFY SLEEP)
+    heddle_model_test(fails sleep NO_${fence}_FENCE)
+  endforeach()
+endif()

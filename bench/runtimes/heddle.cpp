@@ -71,7 +71,8 @@ void uneven(const bench::Arguments& /*none*/) {
       body(i);
     }
   });
-  bench::time_uneven("ms", [](std::size_t count, auto body) { heddle::parallel_for(0, count, body); });
+  bench::time_uneven("ms",
+                     [](std::size_t count, auto body) { heddle::parallel_for(0, count, body); });
 }
 
 }  // namespace

@@ -56,7 +56,8 @@ void time_uneven(const std::string& name, auto loop) {
 }
 
 /// Times `axpy(n, a, x, y)`. Argument: n.
-inline void time_axpy(const Arguments& arguments, void (*axpy)(int, double, const double*, double*)) {
+inline void time_axpy(const Arguments& arguments,
+                      void (*axpy)(int, double, const double*, double*)) {
   const int n = std::stoi(arguments.at(0));
   const int sweeps = std::max(1, (1 << 23) / n);
   constexpr int repeats = 21;

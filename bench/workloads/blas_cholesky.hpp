@@ -38,7 +38,9 @@ class BlasCholesky {
   }
 
  private:
-  static double original(int i, int j) { return i == j ? order : ((31 * i) + (17 * j)) % 101 / 101.0; }
+  static double original(int i, int j) {
+    return i == j ? order : ((31 * i) + (17 * j)) % 101 / 101.0;
+  }
   double& at(int i, int j) { return values_[(static_cast<std::size_t>(j) * order) + i]; }
   const auto& tile(int i, int j) { return tiles_[(static_cast<std::size_t>(j) * count_) + i]; }
 
@@ -51,13 +53,15 @@ class BlasCholesky {
       dpotrf_(&lower, &size, d, &ld, &info);
     };
     const auto trsm = [n = side_](double* x, const double* d) {
-      cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, n, n, 1, d, order, x, order);
+      cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, n, n, 1, d,
+                  order, x, order);
     };
     const auto syrk = [n = side_](double* c, const double* x) {
       cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, n, n, -1, x, order, 1, c, order);
     };
     const auto gemm = [n = side_](double* c, const double* x, const double* y) {
-      cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, n, n, n, -1, x, order, y, order, 1, c, order);
+      cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, n, n, n, -1, x, order, y, order, 1, c,
+                  order);
     };
     for (int k = 0; k < count_; ++k) {
       flow_.task(potrf, tile(k, k));
@@ -77,7 +81,8 @@ class BlasCholesky {
   void check_last_row() {
     std::vector<double> row(order);
     cblas_dcopy(order, &at(order - 1, 0), order, row.data(), 1);
-    cblas_dtrmv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, order, values_.data(), order, row.data(), 1);
+    cblas_dtrmv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, order, values_.data(), order,
+                row.data(), 1);
     for (int j = 0; j < order; ++j) {
       require(std::abs(row[j] - original(order - 1, j)) < 1e-12 * order, "the factor");
     }

@@ -40,7 +40,8 @@ inline std::vector<std::size_t> inputs_of(const std::string& pattern, std::size_
     columns.resize(3);
   } else {
     require(pattern == "stencil", "the pattern must be stencil, fft, tree or random");
-    std::erase_if(columns, [&](std::size_t other) { return other + 1 < column || other > column + 1; });
+    std::erase_if(columns,
+                  [&](std::size_t other) { return other + 1 < column || other > column + 1; });
   }
   return columns;
 }

@@ -55,7 +55,8 @@ class TiledMatrix {
   }
 
   [[nodiscard]] double element(int i, int j) const {
-    return tiles_[index(i / tile_side, j / tile_side)].values[(i % tile_side * tile_side) + (j % tile_side)];
+    return tiles_[index(i / tile_side, j / tile_side)]
+        .values[(i % tile_side * tile_side) + (j % tile_side)];
   }
   [[nodiscard]] const std::vector<Tile>& tiles() const { return tiles_; }
 

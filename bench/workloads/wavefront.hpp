@@ -31,7 +31,8 @@ class Wavefront {
   static constexpr std::size_t pitch = side + 1;  // Row 0 and column 0 stay zero.
 
   void create_tasks() {
-    const auto combine = [](std::uint64_t* cell, const std::uint64_t* up, const std::uint64_t* left) {
+    const auto combine = [](std::uint64_t* cell, const std::uint64_t* up,
+                            const std::uint64_t* left) {
       const std::uint64_t mixed = (*up + (3 * *left) + 1) * 0x9e3779b97f4a7c15U;
       *cell = mixed ^ (mixed >> 29U);
     };

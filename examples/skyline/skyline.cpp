@@ -20,7 +20,9 @@ using heddle::inout;
 class Skyline {
  public:
   Skyline(const SparseMatrix& matrix, long side)
-      : order_(matrix.order), side_(std::min(side, order_)), rows_(static_cast<std::size_t>((order_ + side_ - 1) / side_)) {
+      : order_(matrix.order),
+        side_(std::min(side, order_)),
+        rows_(static_cast<std::size_t>((order_ + side_ - 1) / side_)) {
     for (long i = 0; i < tile_rows(); ++i) {
       row(i).first = i;
     }
@@ -60,7 +62,8 @@ class Skyline {
       row(i).offset = total;
       total += extent(i) * (((i - first(i)) * side_) + extent(i));
     }
-    demo::require_memory(8 * static_cast<double>(total), "the matrix's skyline, in its present order of rows,");
+    demo::require_memory(8 * static_cast<double>(total),
+                         "the matrix's skyline, in its present order of rows,");
     values_.resize(static_cast<std::size_t>(total));
   }
 
@@ -108,8 +111,9 @@ std::vector<double> multiply(Skyline& l, CBLAS_TRANSPOSE transpose, const std::v
     for (long j = l.first(i); j <= i; ++j) {
       const Tile t = l.tile(i, j);
       const auto [from, to] = transpose == CblasTrans ? std::pair(i, j) : std::pair(j, i);
-      cblas_dgemv(CblasColMajor, transpose, demo::blas(t.rows), demo::blas(t.cols), 1, t.data, demo::blas(t.ld),
-                  x.data() + (from * l.side()), 1, 1, y.data() + (to * l.side()), 1);
+      cblas_dgemv(CblasColMajor, transpose, demo::blas(t.rows), demo::blas(t.cols), 1, t.data,
+                  demo::blas(t.ld), x.data() + (from * l.side()), 1, 1, y.data() + (to * l.side()),
+                  1);
     }
   }
   return y;
@@ -168,11 +172,16 @@ int main(int argc, char** argv) {
   std::string path;
   int diameter = 400;
   int tile = 64;
-  const auto load = [&] { return path.empty() ? demo::disc_laplacian(diameter) : demo::read_matrix_market(path); };
-  return demo::main({.name = "skyline",
+  const auto load = [&] {
+    return path.empty() ? demo::disc_laplacian(diameter) : demo::read_matrix_market(path);
+  };
+  return demo::main(
+      {.name = "skyline",
        .summary = "Sparse Cholesky factorisation in skyline form",
-       .options = {demo::File{"--matrix,matrix", &path, "A Matrix Market file: real, symmetric, positive definite"},
-                   demo::Number{"--grid", &diameter, 1, 4000, "Without a file: the width of the mesh to generate"},
+       .options = {demo::File{"--matrix,matrix", &path,
+                              "A Matrix Market file: real, symmetric, positive definite"},
+                   demo::Number{"--grid", &diameter, 1, 4000,
+                                "Without a file: the width of the mesh to generate"},
                    demo::Number{"--tile", &tile, 1, 4096, "A tile's side"}},
        .run = [&] { return run(load(), tile); }},
       argc, argv);

@@ -36,7 +36,8 @@ void print_text(const std::vector<Figure>& figures, bool correct) {
     if (const double* real = std::get_if<double>(&figure.value)) {
       fmt::print("{:<18}{:.4g}\n", figure.name, *real);
     } else {
-      std::visit([&](const auto& value) { fmt::print("{:<18}{}\n", figure.name, value); }, figure.value);
+      std::visit([&](const auto& value) { fmt::print("{:<18}{}\n", figure.name, value); },
+                 figure.value);
     }
   }
   fmt::print("{:<18}{}\n", "correct", correct ? "yes" : "NO");
@@ -72,8 +73,9 @@ int main(const Demo& demo, int argc, char** argv) {
 void require_memory(double bytes, const std::string& what) {
   const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
   if (bytes > 0.9 * installed) {
-    throw std::runtime_error(fmt::format("{} needs {:.1f} GB of memory, and this machine has {:.1f} GB",
-                                         what, bytes / 1e9, installed / 1e9));
+    throw std::runtime_error(
+        fmt::format("{} needs {:.1f} GB of memory, and this machine has {:.1f} GB", what,
+                    bytes / 1e9, installed / 1e9));
   }
 }
 

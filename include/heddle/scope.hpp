@@ -79,7 +79,8 @@ class scope {
   }
 
   /// Waits only for the tasks that `data` needs. Bare data counts as `inout`, so the caller may
-  /// then write it; `in(data)` waits for writers only. If one of those tasks failed, acts as wait().
+  /// then write it; `in(data)` waits for writers only. If one of those tasks failed, acts as
+  /// wait().
   template <class... Data>
   void wait_on(Data&&... data) {
     std::vector<detail::access> accesses;

@@ -213,7 +213,7 @@ class AdaptiveTask final : public Source {
   std::atomic<std::size_t> cancelled_before_{0};
   [[maybe_unused]] std::byte padding_[platform::cache_distance]{};
 
-  platform::SpinLock lock_;       // Excludes take() from split(), and guards the next four.
+  platform::SpinLock lock_;  // Excludes take() from split(), and guards the next four.
   /// A split gave nothing since the last take. It starts true, so that the owner gets a piece.
   std::atomic<bool> dry_{true};
   bool work_is_open_ = true;

@@ -17,9 +17,7 @@ bool runs_a_task(const frame& entry) noexcept {
   return has_flag(entry, frame::task) || static_cast<const task_log&>(entry).limit.get() == nullptr;
 }
 
-bool has_tasks(const task_log& log) noexcept {
-  return log.head.get() != log.tail.get();
-}
+bool has_tasks(const task_log& log) noexcept { return log.head.get() != log.tail.get(); }
 
 }  // namespace
 
@@ -43,7 +41,8 @@ void TaskFrame::report_bad_return() const noexcept {
   if (has_flag(*this, forked)) {
     platform::fatal("a task called fork, and the child returned from it; call exec or _exit");
   }
-  platform::fatal("a task ended with a scope still open; a scope must end in the task that made it");
+  platform::fatal(
+      "a task ended with a scope still open; a scope must end in the task that made it");
 }
 
 const TaskFrame* enclosing_task(const frame* start) noexcept {

@@ -59,7 +59,8 @@ class TaskFrame : public frame {
 /// The nearest task frame from `start` down, if any.
 const TaskFrame* enclosing_task(const frame* start) noexcept;
 
-/// The frame of the task that the calling thread is running: a task frame, a log in a wait, or null.
+/// The frame of the task that the calling thread is running: a task frame, a log in a wait, or
+/// null.
 frame* running_frame() noexcept;
 
 /// Whether the running task opened `log`.

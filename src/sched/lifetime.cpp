@@ -14,7 +14,8 @@
 namespace heddle::sched {
 namespace {
 
-// All constant-initialised and trivially destroyed, for other objects' constructors and destructors.
+// All constant-initialised and trivially destroyed, for other objects' constructors and
+// destructors.
 constinit std::mutex start_mutex;  // Also guards the settings.
 constinit std::atomic<Pool*> running_pool{nullptr};
 constinit std::atomic<bool> exiting{false};

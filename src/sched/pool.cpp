@@ -151,7 +151,9 @@ std::vector<Worker*> Pool::workers_near(const Worker& thief) {
   std::vector<std::pair<int, std::size_t>> ranked;
   ranked.reserve(workers_.size());
   // Counting from the thief spreads thieves over victims that are equally near.
-  const auto at = [&](std::size_t step) { return &workers_[(thief.id() + step) % workers_.size()]; };
+  const auto at = [&](std::size_t step) {
+    return &workers_[(thief.id() + step) % workers_.size()];
+  };
   for (std::size_t step = 1; step <= workers_.size(); ++step) {
     const int cpu = at(step)->cpu.load(std::memory_order_relaxed);
     ranked.emplace_back(topology_ ? topology_->distance(own_cpu, cpu) : 0, step);

@@ -71,8 +71,8 @@ SourceRef Search::find_work(Wait* wait) noexcept {
       continue;
     }
     // Every offer wakes a waiter. One that had no use for the last naps instead.
-    const bool slept = wait == nullptr ? try_sleep_idle()
-                                       : !woken_for_nothing && try_sleep_waiting(*wait);
+    const bool slept =
+        wait == nullptr ? try_sleep_idle() : !woken_for_nothing && try_sleep_waiting(*wait);
     if (!slept) {
       nap(wait);
     }

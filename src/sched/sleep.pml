@@ -81,6 +81,7 @@ proctype Worker(byte me) {
   bool last;
 
 search:
+  skip;
   load(me, HAS_OFFERS, seen);
   if
   :: !seen -> goto rest
@@ -116,6 +117,7 @@ search:
   goto busy;
 
 rest:
+  skip;
   /* Sleepers::prepare_sleep() */
   lock(me, SLEEP_LOCK);
   load(me, ASLEEP, sleepers);
@@ -147,7 +149,7 @@ rest:
 
   /* Sleepers::sleep() */
 end_asleep:
-  d_step { token[me] -> token[me] = false }
+  atomic { token[me] -> token[me] = false }
   lock(me, SLEEP_LOCK);
   load(me, ASLEEP, sleepers);
   unlock(me, SLEEP_LOCK);

@@ -67,7 +67,8 @@ TEST(Settings, ABadValueIsNamedAndCreatesNoTask) {
 }
 
 TEST(Settings, CodeOverridesTheEnvironmentUntilTheWorkersStart) {
-  EXPECT_THAT([] { heddle::configure("HEDDLE_THREAD", "5"); }, throws("no setting \"HEDDLE_THREAD\""));
+  EXPECT_THAT([] { heddle::configure("HEDDLE_THREAD", "5"); },
+              throws("no setting \"HEDDLE_THREAD\""));
   EXPECT_THAT([] { heddle::configure("HEDDLE_THREADS", "five"); }, throws("is \"five\""));
   heddle::configure("HEDDLE_THREADS", "5");
   EXPECT_EQ(heddle::worker_count(), 5);
@@ -98,7 +99,9 @@ TEST(StartUp, ThreadsThatCannotBeCreatedAreAnErrorThatCanBeRecoveredFrom) {
   std::ifstream("/proc/self/statm") >> pages;
   rlimit limit{};
   getrlimit(RLIMIT_AS, &limit);
-  const rlimit tight{.rlim_cur = (pages * static_cast<rlim_t>(getpagesize())) + (rlim_t{200} << 20U), .rlim_max = limit.rlim_max};
+  const rlimit tight{
+      .rlim_cur = (pages * static_cast<rlim_t>(getpagesize())) + (rlim_t{200} << 20U),
+      .rlim_max = limit.rlim_max};
   setrlimit(RLIMIT_AS, &tight);
   heddle::configure("HEDDLE_THREADS", "500");
   EXPECT_THAT(use_two_workers, throws("cannot create a thread for worker"));
@@ -170,7 +173,8 @@ TEST(Misuse, DestroyingAScopeOnAnotherThreadEndsTheProcessWithAMessage) {
     auto tasks = std::make_unique<heddle::scope>();
     std::thread([&] { tasks.reset(); }).join();
   };
-  EXPECT_DEATH(misuse(), "the destructor was called on a scope that another task or thread created");
+  EXPECT_DEATH(misuse(),
+               "the destructor was called on a scope that another task or thread created");
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ TEST(ParallelFor, RunsEachIterationOnce) {
 TEST(ParallelFor, CoversTwoAndThreeDimensions) {
   std::vector<int> visits(std::size_t{7} * 13 * 150);
   const heddle::brick grid(visits.data(), 150, 13, 7, 150, 150 * 13);
-  heddle::parallel_for(-3, 4, 2U, 15, 0, 150L, [&](int i, unsigned j, long k) { ++grid(k, j - 2, i + 3); });
+  heddle::parallel_for(-3, 4, 2U, 15, 0, 150L,
+                       [&](int i, unsigned j, long k) { ++grid(k, j - 2, i + 3); });
   heddle::parallel_for(0, 91, 10, 160, [&](int i, int j) { ++grid(j - 10, i % 13, i / 13); });
   heddle::parallel_for(0, 5, 3, 3, [](int /*i*/, int /*j*/) { FAIL(); });
   EXPECT_THAT(visits, Each(2));
@@ -40,7 +41,9 @@ TEST(ParallelFor, CoversTwoAndThreeDimensions) {
 TEST(ParallelFor, TakesAnyIntegerBounds) {
   const auto sum = [](auto begin, auto end) {
     std::atomic<long> total = 0;
-    heddle::parallel_for(begin, end, [&](auto i) { total += static_cast<long>(i - static_cast<decltype(i)>(begin)); });
+    heddle::parallel_for(begin, end, [&](auto i) {
+      total += static_cast<long>(i - static_cast<decltype(i)>(begin));
+    });
     return total.load();
   };
   constexpr int top = std::numeric_limits<int>::max();
@@ -51,21 +54,27 @@ TEST(ParallelFor, TakesAnyIntegerBounds) {
   EXPECT_EQ(sum(5, 2), 0);
   EXPECT_EQ(sum(std::size_t{0}, -1), 0);
   EXPECT_THAT([&] { sum(-1, std::size_t{4}); }, throws("starts below zero"));
-  EXPECT_THAT([] { heddle::parallel_for(0, 1L << 40, 0, 1L << 40, [](long, long) {}); }, throws("2^64"));
+  EXPECT_THAT([] { heddle::parallel_for(0, 1L << 40, 0, 1L << 40, [](long, long) {}); },
+              throws("2^64"));
 }
 
 TEST(ParallelFor, NestsWithTasksAndWithItself) {
   std::vector<long> sums(40);
   heddle::scope outer;
-  outer.spawn([](std::span<long> out) {
+  outer.spawn(
+      [](std::span<long> out) {
         heddle::parallel_for(0, out.size(), [&](std::size_t i) {
           heddle::scope inner;
           for (int part = 0; part < 3; ++part) {
-            inner.spawn([](long& sum) { sum += heddle::parallel_reduce(0, 1000, 0L, [](int j) { return j; }, std::plus{}); },
-                        heddle::inout(out[i]));
+            inner.spawn(
+                [](long& sum) {
+                  sum += heddle::parallel_reduce(0, 1000, 0L, [](int j) { return j; }, std::plus{});
+                },
+                heddle::inout(out[i]));
           }
         });
-      }, heddle::inout(std::span(sums)));
+      },
+      heddle::inout(std::span(sums)));
   outer.wait();
   EXPECT_THAT(sums, Each(3 * 499500));
 }
@@ -144,7 +153,11 @@ class Collector {
   enum class Fault : std::uint8_t { none, take, run, split, join };
 
   Collector(int begin, int end, Fault fault, std::atomic<int>& alive)
-      : next_(begin), end_(end), fault_(fault), alive_(&alive), tracked_(std::make_unique<Tracked>(alive)) {}
+      : next_(begin),
+        end_(end),
+        fault_(fault),
+        alive_(&alive),
+        tracked_(std::make_unique<Tracked>(alive)) {}
 
   std::optional<int> take() {
     fail_if(Fault::take, next_ == 150);

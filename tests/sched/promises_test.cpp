@@ -83,7 +83,8 @@ bool falls_quiet() {
     const std::clock_t cpu_before = std::clock();
     const long switches_before = context_switches();
     std::this_thread::sleep_for(100ms);
-    return std::clock() - cpu_before < CLOCKS_PER_SEC / 100 && context_switches() - switches_before < 8;
+    return std::clock() - cpu_before < CLOCKS_PER_SEC / 100 &&
+           context_switches() - switches_before < 8;
   });
 }
 
@@ -142,7 +143,9 @@ TEST(ApplicationThreads, ComeAndGo) {
     long sum = 0;
     heddle::scope tasks;
     for (int i = 0; i < 20; ++i) {
-      const auto add = [](long& part) { part += heddle::parallel_reduce(0, 100, 0L, [](int j) { return j; }, std::plus{}); };
+      const auto add = [](long& part) {
+        part += heddle::parallel_reduce(0, 100, 0L, [](int j) { return j; }, std::plus{});
+      };
       tasks.spawn(add, heddle::reduce(sum, 0, std::plus{}));
     }
     tasks.wait();

@@ -71,7 +71,8 @@ inline void let_workers_sleep() {
 /// A fresh seed for each run, unless TEST_SEED repeats one.
 inline unsigned seed() {
   const char* given = std::getenv("TEST_SEED");
-  const unsigned value = given != nullptr ? static_cast<unsigned>(std::stoul(given)) : std::random_device{}();
+  const unsigned value =
+      given != nullptr ? static_cast<unsigned>(std::stoul(given)) : std::random_device{}();
   std::cout << "TEST_SEED=" << value << std::endl;
   return value;
 }

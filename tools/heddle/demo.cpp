@@ -26,12 +26,14 @@ std::string demo_names() {
 }
 
 void run_demo(const std::string& name, std::vector<std::string> arguments) {
-  const auto* part = std::ranges::find(build::parts, std::string(prefix) + name, &build::Part::name);
+  const auto* part =
+      std::ranges::find(build::parts, std::string(prefix) + name, &build::Part::name);
   if (part == build::parts.end()) {
     throw error(fmt::format("there is no demo \"{}\"; the demos are {}", name, demo_names()));
   }
   if (!part->missing.empty()) {
-    throw error(fmt::format("the demo {} was not built; install {}, and build again", name, part->missing));
+    throw error(
+        fmt::format("the demo {} was not built; install {}, and build again", name, part->missing));
   }
   const std::filesystem::path bin = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   std::string program = (bin / build::demos_from_bin / name).lexically_normal();

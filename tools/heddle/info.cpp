@@ -15,7 +15,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Variables that look like settings but are not: probably misspelt, though scripts may have their own.
+/// Variables that look like settings but are not: probably misspelt, though scripts may have their
+/// own.
 std::vector<std::string> unknown_variables() {
   std::vector<std::string> names;
   for (char** variable = environ; *variable != nullptr; ++variable) {
@@ -37,7 +38,8 @@ Json gather() {
             {"cpu_quota", quota ? Json(*quota) : Json()},
             {"membarrier", platform::enable_process_fence()}};
   for (const build::Part& part : build::parts) {
-    info["parts"][std::string(part.name)] = {{"built", part.missing.empty()}, {"install", part.missing}};
+    info["parts"][std::string(part.name)] = {{"built", part.missing.empty()},
+                                             {"install", part.missing}};
   }
   for (const platform::Setting& setting : platform::setting_table()) {
     const std::optional<std::string> given = platform::given_value(setting);
@@ -57,18 +59,24 @@ void print_text(const Json& info) {
   fmt::print("  {:<16}{}\n", "workers", info["workers"].dump());
   fmt::print("  {:<16}{}\n", "allowed CPUs", info["cpus"].dump());
   fmt::print("  {:<16}{}\n", "cgroup quota", quota.is_null() ? "none" : quota.dump() + " CPUs");
-  fmt::print("  {:<16}{}\n", "membarrier", info["membarrier"].get<bool>() ? "yes" : "no, so tasks cost more");
+  fmt::print("  {:<16}{}\n", "membarrier",
+             info["membarrier"].get<bool>() ? "yes" : "no, so tasks cost more");
 
   fmt::print("\nParts\n");
   for (const auto& [name, part] : info["parts"].items()) {
-    const std::string state = part["built"].get<bool>() ? "built" : "left out; install " + text(part["install"]) + ", and build again";
+    const std::string state =
+        part["built"].get<bool>()
+            ? "built"
+            : "left out; install " + text(part["install"]) + ", and build again";
     fmt::print("  {:<16}{}\n", name, state);
   }
 
   fmt::print("\nSettings\n");
   for (const auto& [name, setting] : info["settings"].items()) {
-    const std::string value = text(setting["value"]) + (setting["default"].get<bool>() ? " (default)" : "");
-    fmt::print("  {:<16}{:<16}{}: {}\n", name, value, text(setting["meaning"]), text(setting["accepted"]));
+    const std::string value =
+        text(setting["value"]) + (setting["default"].get<bool>() ? " (default)" : "");
+    fmt::print("  {:<16}{:<16}{}: {}\n", name, value, text(setting["meaning"]),
+               text(setting["accepted"]));
   }
   for (const Json& name : info["unknown_settings"]) {
     fmt::print("  {} is set, but is not a setting\n", text(name));

@@ -34,7 +34,9 @@ int run(int argc, char** argv) {
     return app.exit(fault) == 0 ? 0 : 2;
   }
   if (!info->parsed()) {
-    fmt::print(stderr, "{}", demo->parsed() ? "heddle: name a demo first: " + tool::demo_names() + "\n" : app.help());
+    fmt::print(
+        stderr, "{}",
+        demo->parsed() ? "heddle: name a demo first: " + tool::demo_names() + "\n" : app.help());
     return 2;
   }
   return 0;

@@ -88,7 +88,9 @@ template <access_group Group, builtin_view View>
 struct view_argument : mode_argument {
   struct declaration {
     View view;
-    void describe(description& out) const noexcept { out.add(region_of(view), Group); }
+    [[gnu::always_inline]] void describe(description& out) const noexcept {
+      out.add(region_of(view), Group);
+    }
   };
   using value = nothing;
 

@@ -55,7 +55,8 @@ struct access {
   access_group group = groups::exclusive;
 };
 
-/// Filled in by a task's record, which appends its accesses. If `count` passes `capacity`, ask again with more room.
+/// Filled in by a task's record, which appends its accesses. If `count` passes `capacity`, ask
+/// again with more room.
 struct description {
   access* accesses = nullptr;
   std::size_t capacity = 0;

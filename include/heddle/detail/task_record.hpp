@@ -77,10 +77,9 @@ struct given_options {
 };
 
 template <class Argument>
-using parameter_of =
-    decltype(Argument::bind(std::declval<const typename Argument::declaration&>(),
-                            std::declval<typename Argument::value&>())
-                 .get());
+using parameter_of = decltype(Argument::bind(std::declval<const typename Argument::declaration&>(),
+                                             std::declval<typename Argument::value&>())
+                                  .get());
 
 /// Layout: header, values, trailer.
 template <class Options, class Body, class... Arguments>
@@ -113,8 +112,9 @@ class HEDDLE_LOCAL task_record {
                                            const Options& options, GivenBody&& body,
                                            Arguments&... arguments) {
     trailer room(start + fixed_size);
-    record* task = ::new (start) header{
-        {.kind = &kind, .next = start + bytes}, options.declare(room), {arguments.declare(room)...}};
+    record* task = ::new (start) header{{.kind = &kind, .next = start + bytes},
+                                        options.declare(room),
+                                        {arguments.declare(room)...}};
     ::new (values_address(*task))
         values{Body(std::forward<GivenBody>(body)), {arguments.take_value()...}};
   }
@@ -156,12 +156,18 @@ class HEDDLE_LOCAL task_record {
 
   static void discard(record& task) noexcept { std::destroy_at(values_of(task)); }
 
+  template <std::size_t... I>
+  [[gnu::always_inline]] static void describe_each(const header& task, description& out,
+                                                   std::index_sequence<I...> /*indices*/) noexcept {
+    (std::get<I>(task.declarations).describe(out), ...);
+  }
+
   static void describe(const record& task, description& out) noexcept {
     const auto& head = static_cast<const header&>(task);
     // A local stays in registers, since the accesses cannot alias it.
     description local{.accesses = out.accesses, .capacity = out.capacity, .count = out.count};
     head.options.describe(local);
-    std::apply([&](const auto&... each) { (each.describe(local), ...); }, head.declarations);
+    describe_each(head, local, std::index_sequence_for<Arguments...>{});
     out.count = local.count;
     out.priority = local.priority;
     out.commutative = local.commutative;
