@@ -68,7 +68,8 @@ double cost_with_readers(std::size_t count, std::size_t readers) {
 
 void growth(const bench::Arguments& /*none*/) {
   constexpr std::size_t count = 200000;
-  const auto report_steps = [](const std::string& name, std::vector<std::size_t> sizes, auto cost) {
+  const auto report_steps = [](const std::string& name, const std::vector<std::size_t>& sizes,
+                               auto cost) {
     for (const std::size_t size : sizes) {
       bench::report(name + ":" + std::to_string(size), cost(size));
     }

@@ -87,7 +87,8 @@ def newer_build(program: Program, soname: str, library: Path, links: Path) -> Pr
 
 def find_runtimes(build: Path, threads: int, newer_peers: Path | None) -> Runtimes:
     gcc = build / "gcc"
-    policies = ({}, {"OMP_WAIT_POLICY": "active", "OMP_PROC_BIND": "true"})
+    active = {"OMP_WAIT_POLICY": "active"}
+    policies: list[Mapping[str, str]] = [{}, {**active, "OMP_PROC_BIND": "true"}]
     libgomp = [Program("libgomp", gcc / "on_openmp", threads, settings=policies)]
     libomp = [Program("libomp", build / "clang/on_openmp", threads, settings=policies)]
     tbb = [Program("oneTBB", gcc / "on_tbb", threads)]

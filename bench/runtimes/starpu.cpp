@@ -48,7 +48,7 @@ class Flow {
  private:
   template <class Call>
   static starpu_codelet make_codelet(int buffers) {
-    starpu_codelet codelet;
+    starpu_codelet codelet{};
     starpu_codelet_init(&codelet);
     codelet.cpu_funcs[0] = [](void** /*buffers*/, void* call) { (*static_cast<Call*>(call))(); };
     codelet.nbuffers = buffers;

@@ -29,6 +29,10 @@ std::string checked_banner(const std::string& path, const std::string& line) {
   const std::regex banner(
       R"((?:\xEF\xBB\xBF)?\s*%%MatrixMarket\s+matrix\s+coordinate\s+(?:real|integer)\s+(symmetric|general)\s*)",
       std::regex::icase);
+  if (line.find('\r') < line.size() - 1) {
+    reject(path, 1,
+           "its lines end in a bare carriage return; save it with Unix or Windows line ends");
+  }
   std::smatch match;
   if (line.size() > 200 || !std::regex_match(line, match, banner)) {
     reject(path, 1,

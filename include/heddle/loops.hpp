@@ -19,7 +19,8 @@ void parallel_for(std::integral auto begin, std::integral auto end, const Body& 
   static_assert(std::is_invocable_v<const Body&, decltype(axis.first)>,
                 "heddle: a loop's body must take one index for each pair of bounds, and must not "
                 "be a mutable lambda, since workers share it");
-  detail::run_nest(1, axis, [&](std::uint64_t /*line*/) -> const Body& { return body; });
+  detail::run_nest(1, axis,
+                   [whole = &body](std::uint64_t /*line*/) -> const Body& { return *whole; });
 }
 
 /// Calls `body(i, j)`. As in nested `for` loops, j varies fastest.

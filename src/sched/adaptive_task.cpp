@@ -135,18 +135,18 @@ class AdaptiveTask final : public Source {
   }
 
   std::exception_ptr join_parts(std::exception_ptr failure) noexcept {
-    for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) {
-      failure = failure ? failure : part->failure;
+    for (Part& part : parts_) {
+      failure = failure ? failure : part.failure;
       try {
         // Cancelled work has gaps, and its result is never used.
         if (!failure && !is_cancelled()) {
-          kind_.join(work_, part->work);
+          kind_.join(work_, part.work);
         }
       } catch (...) {
         failure = std::current_exception();
       }
-      kind_.destroy(part->work);
-      part->failure = nullptr;
+      kind_.destroy(part.work);
+      part.failure = nullptr;
     }
     return failure;
   }
@@ -187,7 +187,7 @@ class AdaptiveTask final : public Source {
   }
 
   Part& add_part(void* work) {
-    return parts_.emplace_back(Part{.work = work, .from = this, .number = parts_.size()});
+    return parts_.emplace_front(Part{.work = work, .from = this, .number = parts_.size()});
   }
 
   /// Under lock_. Work after a failure is pointless; work before it may fail first, so it goes on.
@@ -217,7 +217,7 @@ class AdaptiveTask final : public Source {
   /// A split gave nothing since the last take. It starts true, so that the owner gets a piece.
   std::atomic<bool> dry_{true};
   bool work_is_open_ = true;
-  std::list<Part> parts_;
+  std::list<Part> parts_;         // Newest first, which is the order of the work.
   std::vector<Part*> unclaimed_;  // Never more than the thieves that are queueing.
 
   std::atomic<std::size_t> thieves_{0};

@@ -73,7 +73,7 @@ inline unsigned seed() {
   const char* given = std::getenv("TEST_SEED");
   const unsigned value =
       given != nullptr ? static_cast<unsigned>(std::stoul(given)) : std::random_device{}();
-  std::cout << "TEST_SEED=" << value << std::endl;
+  std::cout << "TEST_SEED=" << value << '\n' << std::flush;
   return value;
 }
 

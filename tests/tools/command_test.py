@@ -111,6 +111,7 @@ class MatrixMarket(Case):
         faults = {
             "mtx:1: expected plain text": ENTRIES,
             "mtx:1: expected plain text that": BANNER.replace("real", "pattern") + ENTRIES,
+            "a bare carriage return": (BANNER + ENTRIES).replace("\n", "\r"),
             'mtx:4: "-1,5" is not': BANNER + ENTRIES.replace("-1.5", "-1,5"),
             'mtx:4: "nan" is not': BANNER + ENTRIES.replace("-1.5", "nan"),
             "mtx:4: expected three numbers": BANNER + ENTRIES.replace("-1.5", ""),

@@ -62,7 +62,7 @@ struct nothing {
 template <class Parameter>
 struct passed {
   Parameter parameter;
-  Parameter get() { return static_cast<Parameter>(parameter); }
+  Parameter get() { return std::forward<Parameter>(parameter); }
   void commit() {}
 };
 

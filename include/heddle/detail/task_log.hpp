@@ -117,7 +117,8 @@ struct task_log : frame {
 
   alignas(record_alignment) std::byte buffer[inline_bytes + link_bytes];
 
-  // NOLINTNEXTLINE(*-member-init): `extension` and `buffer` are written before they are read.
+  // `extension` and `buffer` are written before they are read.
+  // NOLINTNEXTLINE(*-member-init)
   task_log() noexcept
       : frame{.below = this_thread.top.get(), .flags = 0},
         head(buffer),
