@@ -133,13 +133,19 @@ class HEDDLE_LOCAL task_record {
     return std::launder(static_cast<values*>(values_address(task)));
   }
 
-  static void call(Body& body, auto&&... bound) {
-    static_cast<void>(std::invoke(std::move(body), bound.get()...));
+  // These two avoid frames of their own even without optimisation, since scopes nest deeply.
+  [[gnu::always_inline]] static void call(Body& body, auto&&... bound) {
+    if constexpr (std::is_member_pointer_v<Body>) {
+      static_cast<void>(std::invoke(body, bound.get()...));
+    } else {
+      static_cast<void>(std::move(body)(bound.get()...));
+    }
     (bound.commit(), ...);
   }
 
   template <std::size_t... I>
-  static void call_and_destroy(header& task, std::index_sequence<I...> /*indices*/) {
+  [[gnu::always_inline]] static void call_and_destroy(header& task,
+                                                      std::index_sequence<I...> /*indices*/) {
     const auto destroy = [](values* owned) { std::destroy_at(owned); };
     const std::unique_ptr<values, decltype(destroy)> owned(values_of(task));
     call(owned->body,
