@@ -17,14 +17,12 @@ void increment(long& counter) { ++counter; }
 
 /// Nanoseconds a task. A priority keeps the scope a graph, so that every dependence is computed.
 double cost_in_graph(std::size_t count, auto create) {
-  const double seconds = bench::best_of(7, [&] {
-    return bench::seconds_of([&] {
-      heddle::scope tasks;
-      tasks.spawn(heddle::options{.priority = 1}, [] {});
-      for (std::size_t i = 0; i < count; ++i) {
-        create(tasks, i);
-      }
-    });
+  const double seconds = bench::seconds_of([&] {
+    heddle::scope tasks;
+    tasks.spawn(heddle::options{.priority = 1}, [] {});
+    for (std::size_t i = 0; i < count; ++i) {
+      create(tasks, i);
+    }
   });
   return 1e9 * seconds / static_cast<double>(count);
 }
@@ -35,7 +33,7 @@ double cost_on_counters(std::size_t count, std::size_t regions) {
     tasks.spawn(increment, heddle::inout(counters[i * 7919 % regions]));
   });
   const auto total = static_cast<std::size_t>(std::reduce(counters.begin(), counters.end()));
-  bench::require(total == 7 * count, "the counters");
+  bench::require(total == count, "the counters");
   return ns;
 }
 
@@ -48,7 +46,7 @@ double cost_on_tiles(std::size_t count, std::size_t side) {
                 heddle::inout(heddle::tile(corner, 2, 2, 2 * side)));
   });
   const auto total = static_cast<std::size_t>(std::reduce(matrix.begin(), matrix.end()));
-  bench::require(total == 7 * count, "the tiles");
+  bench::require(total == count, "the tiles");
   return ns;
 }
 
@@ -70,8 +68,15 @@ void growth(const bench::Arguments& /*none*/) {
   constexpr std::size_t count = 200000;
   const auto report_steps = [](const std::string& name, const std::vector<std::size_t>& sizes,
                                auto cost) {
-    for (const std::size_t size : sizes) {
-      bench::report(name + ":" + std::to_string(size), cost(size));
+    // The sizes take turns, so that the machine's changing speed affects them alike.
+    std::map<std::size_t, std::vector<double>> costs;
+    for (int repeat = 0; repeat < 9; ++repeat) {
+      for (const std::size_t size : sizes) {
+        costs[size].push_back(cost(size));
+      }
+    }
+    for (const auto& [size, values] : costs) {
+      bench::report(name + ":" + std::to_string(size), bench::median(values));
     }
   };
   report_steps("tasks", {10000, 100000, 1000000}, [](auto n) { return cost_on_counters(n, 100); });

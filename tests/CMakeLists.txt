@@ -89,6 +89,15 @@ target_link_libraries(no_misuse PRIVATE heddle)
 if(HEDDLE_SANITIZE)
   return()
 endif()
+
+add_executable(deep_nesting process/deep_nesting.cpp)
+target_compile_options(deep_nesting PRIVATE -O0)
+target_link_libraries(deep_nesting PRIVATE heddle)
+foreach(workers 1 3)
+  heddle_test(process.deep_nesting.${workers} COMMAND deep_nesting ENVIRONMENT HEDDLE_THREADS=${workers}
+              PROPERTIES PASS_REGULAR_EXPRESSION "^depth 30000")
+endforeach()
+
 file(STRINGS ${misuse} cases REGEX "defined.*//")
 foreach(case IN LISTS cases)
   string(REGEX MATCH "defined\\((.*)\\) +// (.*)" matched "${case}")

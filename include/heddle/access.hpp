@@ -153,6 +153,8 @@ template <class T, class Identity, class Op>
   using type = std::remove_cvref_t<T>;
   static_assert(!detail::is_each<type> && !detail::custom_type<type>,
                 "heddle: reduce takes an object, a span, a tile, a row_tile or a brick");
+  static_assert(!std::is_array_v<type>,
+                "heddle: to reduce an array element by element, pass std::span(array)");
   auto view = detail::view_of(std::forward<T>(data));
   using element = typename decltype(view)::element_type;
   detail::check_writable<element, detail::groups::exclusive>();

@@ -16,9 +16,7 @@ namespace heddle {
 template <class Body>
 void parallel_for(std::integral auto begin, std::integral auto end, const Body& body) {
   const auto axis = detail::make_axis(begin, end);
-  static_assert(std::is_invocable_v<const Body&, decltype(axis.first)>,
-                "heddle: a loop's body must take one index for each pair of bounds, and must not "
-                "be a mutable lambda, since workers share it");
+  detail::check_body<Body>(axis);
   detail::run_nest(1, axis,
                    [whole = &body](std::uint64_t /*line*/) -> const Body& { return *whole; });
 }
@@ -28,7 +26,9 @@ template <class Body>
 void parallel_for(std::integral auto i_begin, std::integral auto i_end, std::integral auto j_begin,
                   std::integral auto j_end, const Body& body) {
   const auto outer = detail::make_axis(i_begin, i_end);
-  detail::run_nest(outer.count, detail::make_axis(j_begin, j_end), [&](std::uint64_t line) {
+  const auto inner = detail::make_axis(j_begin, j_end);
+  detail::check_body<Body>(outer, inner);
+  detail::run_nest(outer.count, inner, [&](std::uint64_t line) {
     return [&body, i = outer.at(line)](auto j) { body(i, j); };
   });
 }
@@ -41,7 +41,9 @@ void parallel_for(std::integral auto i_begin, std::integral auto i_end, std::int
   const auto outer = detail::make_axis(i_begin, i_end);
   const auto middle = detail::make_axis(j_begin, j_end);
   const std::uint64_t lines = detail::nest_size(outer.count, middle.count);
-  detail::run_nest(lines, detail::make_axis(k_begin, k_end), [&](std::uint64_t line) {
+  const auto inner = detail::make_axis(k_begin, k_end);
+  detail::check_body<Body>(outer, middle, inner);
+  detail::run_nest(lines, inner, [&](std::uint64_t line) {
     const auto i = outer.at(line / middle.count);
     const auto j = middle.at(line % middle.count);
     return [&body, i, j](auto k) { body(i, j, k); };

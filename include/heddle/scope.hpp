@@ -60,7 +60,7 @@ class scope {
   /// Returns when every task has finished, and rethrows the exception of the earliest-created one
   /// that failed. The scope can then be used again.
   [[gnu::always_inline]] void wait() {
-    if (!is_newest() || log_.limit.get() == nullptr) [[unlikely]] {
+    if (!detail::optimised || !is_newest() || log_.limit.get() == nullptr) [[unlikely]] {
       detail::wait(log_);
       return;
     }

@@ -1,8 +1,7 @@
-// When the pool starts, and what `fork` and `exit` do to it.
+// When the pool starts, and what `fork` does to it.
 #include <pthread.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <heddle/error.hpp>
 #include <heddle/settings.hpp>
 #include <mutex>
@@ -18,7 +17,6 @@ namespace {
 // destructors.
 constinit std::mutex start_mutex;  // Also guards the settings.
 constinit std::atomic<Pool*> running_pool{nullptr};
-constinit std::atomic<bool> exiting{false};
 constinit Pool* parent_pool = nullptr;  // Keeps leak checkers from reporting it in a forked child.
 
 /// The child has none of the parent's threads, and its copy of the pool may be in any state.
@@ -46,12 +44,9 @@ Pool& Pool::instance() {
   const std::lock_guard guard(start_mutex);
   if (running_pool.load() == nullptr) {
     running_pool.store(new Pool(platform::read_settings()));
-    std::atexit([] { exiting.store(true); });
   }
   return *running_pool.load();
 }
-
-bool Pool::process_is_exiting() noexcept { return exiting.load(); }
 
 }  // namespace heddle::sched
 

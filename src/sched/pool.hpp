@@ -23,9 +23,6 @@ class Pool {
   /// left running, and the next call tries again.
   static Pool& instance();
 
-  /// Whether `exit` has been called since the pool started.
-  [[nodiscard]] static bool process_is_exiting() noexcept;
-
   explicit Pool(const platform::Settings& settings);
 
   /// The pool's own threads, plus one for the application's.

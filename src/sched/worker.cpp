@@ -14,6 +14,13 @@ namespace {
 
 constexpr std::size_t everything = std::numeric_limits<std::size_t>::max();
 
+thread_local constinit bool ending = false;
+
+/// `exit` destroys the calling thread's objects before any static one.
+struct EndWatch {
+  ~EndWatch() { ending = true; }
+};
+
 bool holds_work(frame& entry) noexcept {
   if (has_flag(entry, frame::task)) {
     const auto& task = static_cast<TaskFrame&>(entry);
@@ -38,7 +45,10 @@ Worker::Worker(Pool& pool, std::uint32_t id, std::uint32_t seat)
 
 Worker& Worker::join_pool() { return Pool::instance().admit_this_thread(); }
 
+bool Worker::thread_is_ending() noexcept { return ending; }
+
 void Worker::attach_thread() noexcept {
+  thread_local const EndWatch watch;
   const std::lock_guard guard(lock_);
   thread_ = &detail::this_thread;
   thread_->worker = this;

@@ -39,6 +39,9 @@ class alignas(platform::cache_distance) Worker {
     return worker != nullptr ? *worker : join_pool();
   }
 
+  /// Whether the calling thread has begun to end, or has called `exit`, since it joined the pool.
+  [[nodiscard]] static bool thread_is_ending() noexcept;
+
   // Any thread.
 
   [[nodiscard]] Pool& pool() const noexcept { return pool_; }

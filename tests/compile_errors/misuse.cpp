@@ -37,6 +37,11 @@ void misuse([[maybe_unused]] double* pointer, [[maybe_unused]] std::vector<doubl
   tasks.spawn(anything, heddle::reduce(number, 0, [](int x) { return x; }));
 #elif defined(mutable_loop_body)       // must not be a mutable lambda
   heddle::parallel_for(0, 9, [number](int i) mutable { number += i; });
+#elif defined(too_few_indices)         // one index for each pair of bounds
+  heddle::parallel_for(0, 9, 0, 9, [](int /*i*/) {});
+#elif defined(reducing_an_array)       // element by element, pass std::span
+  int array[4]{};
+  tasks.spawn(anything, heddle::reduce(array, 0, std::plus{}));
 #elif defined(truncating_sum)          // would truncate these terms
   number = heddle::parallel_reduce(0, 9, 0, [&](int i) { return pointer[i]; }, std::plus{});
 #else

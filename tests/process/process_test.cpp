@@ -141,16 +141,21 @@ TEST(Fork, WorksInsideATaskAndLeavesTheParentsTasksToTheParent) {
 TEST(Fork, AScopeWithUnfinishedTasksIsAnErrorInTheChild) {
   Flag forked;
   heddle::scope tasks;
+  auto* destroyed = new heddle::scope;
+  destroyed->spawn([] {});
   tasks.spawn([&] { forked.await(); });
   expect_in_child([&] {
     use_two_workers();
     EXPECT_THAT([&] { tasks.wait(); }, throws("call wait before fork"));
+    EXPECT_THAT([&] { delete destroyed; }, throws("call wait before fork"));
   });
+  delete destroyed;
   forked.raise();
 }
 
 TEST(Exit, FromATaskEndsTheProcessWithItsStatus) {
   const auto exit_on = [](bool owner) {
+    use_two_workers();  // So that the static scope is younger than the pool.
     static heddle::scope tasks;
     const std::thread::id creator = std::this_thread::get_id();
     const auto body = [=] {

@@ -14,6 +14,13 @@
 
 namespace heddle::detail {
 
+/// Unoptimised frames are large, so such builds wait out of line, where the stack can grow.
+#ifdef __OPTIMIZE__
+static constexpr bool optimised = true;
+#else
+static constexpr bool optimised = false;
+#endif
+
 /// Marks a point between two steps of a lock-free protocol. Test builds stall there at random.
 #ifdef HEDDLE_INJECT_DELAYS
 HEDDLE_API void protocol_step() noexcept;

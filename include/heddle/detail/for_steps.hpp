@@ -5,8 +5,16 @@
 #include <cstdint>
 #include <heddle/detail/loop_axis.hpp>
 #include <heddle/detail/loop_work.hpp>
+#include <type_traits>
 
 namespace heddle::detail {
+
+template <class Body, class... Indices>
+constexpr void check_body(const loop_axis<Indices>&... /*axes*/) {
+  static_assert(std::is_invocable_v<const Body&, Indices...>,
+                "heddle: a loop's body must take one index for each pair of bounds, and must not "
+                "be a mutable lambda, since workers share it");
+}
 
 inline constexpr int strip_length = 64;
 
@@ -16,6 +24,7 @@ template <class Index, class Body>
 [[gnu::always_inline]] inline void run_strip(Index first, const Body& body) {
 #ifndef __clang__
 #pragma GCC ivdep
+#pragma GCC unroll 4
 #endif
   for (Index offset = 0; offset < Index{strip_length}; ++offset) {
     body(static_cast<Index>(first + offset));

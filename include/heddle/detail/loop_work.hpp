@@ -41,7 +41,8 @@ class loop_work {
     }
     const std::uint64_t share = left / (2 * workers_);
     const std::uint64_t grown = piece_ > share / growth ? share : piece_ * growth;
-    piece_ = workers_ == 1 ? left : std::max<std::uint64_t>(grown, 1);
+    const std::uint64_t least = std::clamp<std::uint64_t>(piece_, 1, shortest_after_growing);
+    piece_ = workers_ == 1 ? left : std::min(std::max(grown, least), left);
     left_.begin += piece_;
     return step_range{.begin = done_until_, .end = left_.begin};
   }
@@ -65,6 +66,8 @@ class loop_work {
 
  private:
   static constexpr std::uint64_t growth = 8;
+  /// Pieces shrink towards the end, but no further than this: each costs a lock.
+  static constexpr std::uint64_t shortest_after_growing = 63;
 
   step_range left_;           // Not yet reserved. Shared with split().
   std::uint64_t done_until_;  // The owner's alone.
