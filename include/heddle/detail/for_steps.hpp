@@ -16,8 +16,6 @@ constexpr void check_body(const loop_axis<Indices>&... /*axes*/) {
                 "be a mutable lambda, since workers share it");
 }
 
-inline constexpr int strip_length = 64;
-
 /// GCC at -O2 vectorises only loops that need neither a remainder nor an alias check. The fixed
 /// length removes the one, and the promise that iterations are independent removes the other.
 template <class Index, class Body>

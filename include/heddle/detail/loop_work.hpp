@@ -11,6 +11,9 @@
 
 namespace heddle::detail {
 
+/// The steps that `parallel_for` runs as one vectorised loop.
+inline constexpr std::uint64_t strip_length = 64;
+
 struct step_range {
   std::uint64_t begin;
   std::uint64_t end;
@@ -43,7 +46,7 @@ class loop_work {
     const std::uint64_t grown = piece_ > share / growth ? share : piece_ * growth;
     const std::uint64_t least = std::clamp<std::uint64_t>(piece_, 1, shortest_after_growing);
     piece_ = workers_ == 1 ? left : std::min(std::max(grown, least), left);
-    left_.begin += piece_;
+    left_.begin = piece_ == left ? left_.end : cut_near(left_.begin + piece_, piece_);
     return step_range{.begin = done_until_, .end = left_.begin};
   }
 
@@ -55,7 +58,7 @@ class loop_work {
       return std::nullopt;
     }
     const std::uint64_t given = std::max<std::uint64_t>(left / (thieves + 1), 1);
-    const step_range part{.begin = left_.end - given, .end = left_.end};
+    const step_range part{.begin = cut_near(left_.end - given, given), .end = left_.end};
     left_.end = part.begin;
     return loop_work(part, steps_.fresh(), workers_);
   }
@@ -68,6 +71,11 @@ class loop_work {
   static constexpr std::uint64_t growth = 8;
   /// Pieces shrink towards the end, but no further than this: each costs a lock.
   static constexpr std::uint64_t shortest_after_growing = 63;
+
+  /// Long runs start at a round step, so that vectors keep the alignment that they have at step 0.
+  static std::uint64_t cut_near(std::uint64_t step, std::uint64_t length) noexcept {
+    return length < 4 * strip_length ? step : step - (step % strip_length);
+  }
 
   step_range left_;           // Not yet reserved. Shared with split().
   std::uint64_t done_until_;  // The owner's alone.
