@@ -170,10 +170,12 @@ def axpy(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     for length in (100_000, 1_000_000, 10_000_000):
         results = interleave([runtimes.heddle, *runtimes.openmp], ["axpy", str(length)], rounds)
         times = least(results, "us")
+        by_reference = interleave([runtimes.heddle], ["axpy_by_reference", str(length)], rounds)
         yield Row(
             f"axpy, {length:,} elements",
             "within 5% of a static loop",
-            f"{number(times['Heddle'])} µs",
+            f"{number(times['Heddle'])} µs "
+            f"({number(least(by_reference, 'us')['Heddle'])} capturing by reference)",
             beside(times, "µs"),
             times["Heddle"] <= 1.05 * best_of(times, runtimes.openmp),
         )

@@ -62,6 +62,11 @@ long fib(int n) {
 }
 
 void axpy(int n, double a, const double* x, double* y) {
+  heddle::parallel_for(0, n, [=](int i) { y[i] += a * x[i]; });
+}
+
+/// The compiler must load `a` again after every store, which might have changed it.
+void axpy_by_reference(int n, double a, const double* x, double* y) {
   heddle::parallel_for(0, n, [&](int i) { y[i] += a * x[i]; });
 }
 
@@ -84,6 +89,9 @@ int main(int argc, char** argv) {
   workloads["wavefront"] = bench::wavefront<Flow<true>>;
   workloads["fib"] = [](const auto& arguments) { bench::time_fib(arguments, fib); };
   workloads["axpy"] = [](const auto& arguments) { bench::time_axpy(arguments, axpy); };
+  workloads["axpy_by_reference"] = [](const auto& arguments) {
+    bench::time_axpy(arguments, axpy_by_reference);
+  };
   workloads["uneven"] = uneven;
   return bench::dispatch(workloads, argc, argv);
 }

@@ -17,8 +17,7 @@ template <class Body>
 void parallel_for(std::integral auto begin, std::integral auto end, const Body& body) {
   const auto axis = detail::make_axis(begin, end);
   detail::check_body<Body>(axis);
-  detail::run_nest(1, axis,
-                   [whole = &body](std::uint64_t /*line*/) -> const Body& { return *whole; });
+  detail::run_nest(1, axis, [&](std::uint64_t /*line*/) { return detail::line_of(body); });
 }
 
 /// Calls `body(i, j)`. As in nested `for` loops, j varies fastest.
@@ -28,9 +27,8 @@ void parallel_for(std::integral auto i_begin, std::integral auto i_end, std::int
   const auto outer = detail::make_axis(i_begin, i_end);
   const auto inner = detail::make_axis(j_begin, j_end);
   detail::check_body<Body>(outer, inner);
-  detail::run_nest(outer.count, inner, [&](std::uint64_t line) {
-    return [&body, i = outer.at(line)](auto j) { body(i, j); };
-  });
+  detail::run_nest(outer.count, inner,
+                   [&](std::uint64_t line) { return detail::line_of(body, outer.at(line)); });
 }
 
 /// Calls `body(i, j, k)`. As in nested `for` loops, k varies fastest.
@@ -46,7 +44,7 @@ void parallel_for(std::integral auto i_begin, std::integral auto i_end, std::int
   detail::run_nest(lines, inner, [&](std::uint64_t line) {
     const auto i = outer.at(line / middle.count);
     const auto j = middle.at(line % middle.count);
-    return [&body, i, j](auto k) { body(i, j, k); };
+    return detail::line_of(body, i, j);
   });
 }
 

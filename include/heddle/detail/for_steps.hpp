@@ -16,6 +16,21 @@ constexpr void check_body(const loop_axis<Indices>&... /*axes*/) {
                 "be a mutable lambda, since workers share it");
 }
 
+template <class Body>
+concept cheap_to_copy = std::is_trivially_copy_constructible_v<Body> &&
+                        std::is_trivially_destructible_v<Body> && sizeof(Body) <= 128;
+
+/// The body with its outer indices fixed. A copy keeps what it captured by value in registers,
+/// since the compiler can then see that the loop's stores do not change it.
+template <class Body>
+auto line_of(const Body& body, auto... outer) {
+  if constexpr (cheap_to_copy<Body>) {
+    return [body, outer...](auto inner) { body(outer..., inner); };
+  } else {
+    return [whole = &body, outer...](auto inner) { (*whole)(outer..., inner); };
+  }
+}
+
 /// GCC at -O2 vectorises only loops that need neither a remainder nor an alias check. The fixed
 /// length removes the one, and the promise that iterations are independent removes the other.
 template <class Index, class Body>
