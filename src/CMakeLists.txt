@@ -19,12 +19,14 @@ heddle_layer(platform
   SOURCES cpus.cpp errors.cpp fence.cpp parker.cpp settings.cpp stack.cpp topology.cpp
   USES Threads::Threads ${CMAKE_DL_LIBS})
 heddle_layer(sched
-  SOURCES adaptive_task.cpp chunks.cpp frames.cpp lifetime.cpp logs.cpp offer_list.cpp pool.cpp
-          search.cpp sleepers.cpp source.cpp worker.cpp
+  SOURCES adaptive_task.cpp chunks.cpp frames.cpp group.cpp lifetime.cpp logs.cpp offer_list.cpp
+          pool.cpp roster.cpp search.cpp shared_range.cpp sleepers.cpp source.cpp team.cpp wait.cpp
+          worker.cpp
   USES heddle_platform)
 heddle_layer(deps
-  SOURCES builder.cpp declarations.cpp exclusion.cpp graph.cpp owner.cpp placement.cpp queues.cpp
-          region.cpp region_index.cpp region_table.cpp scope.cpp tracker.cpp visit.cpp window.cpp
+  SOURCES builder.cpp declarations.cpp event.cpp exclusion.cpp graph.cpp owner.cpp placement.cpp
+          queues.cpp region.cpp region_index.cpp region_table.cpp scope.cpp team_tasks.cpp
+          tracker.cpp visit.cpp window.cpp
   USES heddle_sched)
 
 find_path(HWLOC_INCLUDE_DIR hwloc.h)
@@ -54,3 +56,5 @@ if(HEDDLE_INJECT_DELAYS)
   target_compile_definitions(heddle_platform PUBLIC HEDDLE_INJECT_DELAYS)
   target_compile_definitions(heddle PUBLIC HEDDLE_INJECT_DELAYS)
 endif()
+
+include(openmp/library.cmake)

@@ -82,9 +82,11 @@ std::optional<double> quota_in(const fs::path& folder, bool is_v2) {
 
 }  // namespace
 
-std::vector<int> allowed_cpus() {
+std::vector<int> allowed_cpus() { return cpus_of_thread(getpid()); }
+
+std::vector<int> cpus_of_thread(pid_t thread) {
   std::array<cpu_set_t, 16> mask{};  // Room for twice as many CPUs as Linux supports.
-  if (sched_getaffinity(getpid(), sizeof mask, mask.data()) != 0) {
+  if (sched_getaffinity(thread, sizeof mask, mask.data()) != 0) {
     return {0};
   }
   const auto count = static_cast<std::size_t>(CPU_COUNT_S(sizeof mask, mask.data()));

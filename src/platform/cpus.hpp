@@ -1,6 +1,8 @@
 // How much of the machine this process may use.
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <optional>
 #include <vector>
@@ -9,6 +11,8 @@ namespace heddle::platform {
 
 /// The system's numbers for the CPUs in the process's affinity mask, ascending.
 std::vector<int> allowed_cpus();
+/// The same for one thread, by the system's number for it.
+std::vector<int> cpus_of_thread(pid_t thread);
 
 /// The tightest CPU quota, in CPUs, of the process's cgroup and its ancestors (v1 or v2).
 /// `root` is where /proc and /sys are found.

@@ -1,10 +1,8 @@
 #include "platform/parker.hpp"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <heddle/detail/config.hpp>
+
+#include "platform/futex.hpp"
 
 namespace heddle::platform {
 
@@ -20,7 +18,7 @@ void Parker::sleep(const timespec* limit) noexcept {
   std::uint32_t expected = awake;
   if (state_.compare_exchange_strong(expected, asleep, std::memory_order_relaxed)) {
     detail::protocol_step();
-    syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, asleep, limit, nullptr, 0);
+    futex_wait(state_, asleep, limit);
   }
   // acquire: pairs with unpark(). An exchange, so that a wake is never overwritten unseen.
   state_.exchange(awake, std::memory_order_acquire);
@@ -29,7 +27,7 @@ void Parker::sleep(const timespec* limit) noexcept {
 void Parker::unpark() noexcept {
   detail::protocol_step();
   if (state_.exchange(woken, std::memory_order_release) == asleep) {
-    syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0);
+    futex_wake_one(state_);
   }
 }
 

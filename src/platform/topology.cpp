@@ -51,11 +51,30 @@ std::vector<int> Topology::binding_order(std::span<const int> allowed) const {
   return order;
 }
 
+std::vector<std::vector<int>> Topology::group(std::span<const int> allowed, Unit unit) const {
+  std::vector<std::vector<int>> groups;
+  std::span<const int> last_unit;
+  for (const Cpu& cpu : cpus_) {
+    if (!std::ranges::binary_search(allowed, cpu.number)) {
+      continue;
+    }
+    const auto its_unit = std::span(cpu.path).first(cpu.depths[static_cast<std::size_t>(unit)]);
+    if (groups.empty() || !std::ranges::equal(its_unit, last_unit)) {
+      groups.emplace_back();
+    }
+    groups.back().insert(std::ranges::upper_bound(groups.back(), cpu.number), cpu.number);
+    last_unit = its_unit;
+  }
+  return groups;
+}
+
 bool has_several_memory_nodes() { return access("/sys/devices/system/node/node1", F_OK) == 0; }
 
-bool bind_to_cpu(int cpu) noexcept {
+bool bind_to_cpus(std::span<const int> cpus) noexcept {
   std::array<cpu_set_t, 16> mask{};
-  CPU_SET_S(static_cast<std::size_t>(cpu), sizeof mask, mask.data());
+  for (const int cpu : cpus) {
+    CPU_SET_S(static_cast<std::size_t>(cpu), sizeof mask, mask.data());
+  }
   return sched_setaffinity(0, sizeof mask, mask.data()) == 0;
 }
 

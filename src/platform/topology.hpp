@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -9,10 +12,13 @@ namespace heddle::platform {
 /// Where each CPU sits among the machine's cores, caches and packages.
 class Topology {
  public:
+  enum class Unit : std::uint8_t { thread, core, last_cache, memory_node, package };
+
   struct Cpu {
     int number = 0;          // The system's.
     int thread_in_core = 0;  // 0 for the first hardware thread.
     std::vector<int> path;   // Its ancestors, from the whole machine down.
+    std::array<std::size_t, 5> depths{};  // For each Unit, how much of the path leads to its own.
   };
 
   /// `cpus` has neighbours next to each other.
@@ -28,6 +34,9 @@ class Topology {
   /// of every core before any core's second.
   [[nodiscard]] std::vector<int> binding_order(std::span<const int> allowed) const;
 
+  /// The `allowed` CPUs by the unit that they are in, neighbours together.
+  [[nodiscard]] std::vector<std::vector<int>> group(std::span<const int> allowed, Unit unit) const;
+
  private:
   [[nodiscard]] const Cpu* find(int number) const;
 
@@ -39,6 +48,6 @@ class Topology {
 bool has_several_memory_nodes();
 
 /// Binds the calling thread. False if the system refuses.
-bool bind_to_cpu(int cpu) noexcept;
+bool bind_to_cpus(std::span<const int> cpus) noexcept;
 
 }  // namespace heddle::platform

@@ -2,8 +2,6 @@
 #include <dlfcn.h>
 #include <hwloc.h>
 
-#include <algorithm>
-
 #include "platform/topology.hpp"
 
 namespace heddle::platform {
@@ -14,16 +12,37 @@ Function* symbol(void* library, const char* name) {
   return reinterpret_cast<Function*>(dlsym(library, name));
 }
 
+/// In the order of Topology::Unit. A missing core is the CPU, and a missing package the machine.
+std::array<std::size_t, 5> depths_of_units(const std::vector<const hwloc_obj*>& levels) {
+  std::size_t core = levels.size();
+  std::size_t cache = 0;
+  std::size_t memory = 0;
+  std::size_t package = 0;
+  for (std::size_t depth = 1; depth <= levels.size(); ++depth) {
+    const hwloc_obj& level = *levels[depth - 1];
+    const bool is_cache = level.type >= HWLOC_OBJ_L1CACHE && level.type <= HWLOC_OBJ_L5CACHE;
+    core = level.type == HWLOC_OBJ_CORE ? depth : core;
+    cache = is_cache && cache == 0 ? depth : cache;
+    memory = level.memory_arity > 0 ? depth : memory;
+    package = level.type == HWLOC_OBJ_PACKAGE ? depth : package;
+  }
+  return {levels.size(), core, cache > 0 ? cache : package, memory, package};
+}
+
 Topology::Cpu describe(const hwloc_obj& unit) {
   Topology::Cpu cpu;
   cpu.number = static_cast<int>(unit.os_index);
   if (unit.parent->type == HWLOC_OBJ_CORE) {
     cpu.thread_in_core = static_cast<int>(unit.sibling_rank);
   }
+  std::vector<const hwloc_obj*> levels;
   for (const hwloc_obj* level = &unit; level != nullptr; level = level->parent) {
+    levels.insert(levels.begin(), level);
+  }
+  for (const hwloc_obj* level : levels) {
     cpu.path.push_back(static_cast<int>(level->logical_index));
   }
-  std::ranges::reverse(cpu.path);
+  cpu.depths = depths_of_units(levels);
   return cpu;
 }
 

@@ -90,7 +90,7 @@ class AdaptiveTask final : public Source {
 
   class PartsWait final : public Wait {
    public:
-    explicit PartsWait(AdaptiveTask& task) : Wait(task), task_(task) {}
+    explicit PartsWait(AdaptiveTask& task) : Wait(&task), task_(task) {}
     bool can_go_on() noexcept override { return task_.unfinished_.load() == 0; }
     void ask_to_be_woken() noexcept override { task_.owner_may_sleep_.store(true); }
 
@@ -239,7 +239,7 @@ bool begin_take(sched::AdaptiveTask& task) noexcept { return task.begin_take(); 
 void end_take(sched::AdaptiveTask& task) noexcept { task.end_take(); }
 
 void run_adaptive(const adaptive_kind& kind, void* work) {
-  sched::Worker& self = sched::Worker::current();
+  sched::Worker& self = sched::Worker::current_with_helpers();
   std::exception_ptr failure;
   {
     const sched::UnwindingMark mark(self);

@@ -32,7 +32,7 @@ TaskFrame::TaskFrame(Source& source, Role role) noexcept
 TaskFrame::~TaskFrame() {
   check_returned();
   this_thread.top.publish(below);
-  if (detail::pending_request() != 0) {
+  if (request_is_raised()) {
     detail::answer_request();
   }
 }

@@ -17,6 +17,11 @@ using detail::task_log;
   return (entry.flags.load(std::memory_order_acquire) & flag) != 0;
 }
 
+/// The owner's check of the steal protocol, where starting the pool's threads is not called for.
+[[nodiscard]] inline bool request_is_raised() noexcept {
+  return (detail::pending_request() & detail::thread_state::raised) != 0;
+}
+
 /// Marks that this thread runs tasks of `source`. The frames below it belong to other tasks.
 class TaskFrame : public frame {
  public:
@@ -61,10 +66,10 @@ const TaskFrame* enclosing_task(const frame* start) noexcept;
 
 /// The frame of the task that the calling thread is running: a task frame, a log in a wait, or
 /// null.
-frame* running_frame() noexcept;
+HEDDLE_API frame* running_frame() noexcept;
 
 /// Whether the running task opened `log`.
-bool belongs_to_running_task(const task_log& log) noexcept;
+HEDDLE_API bool belongs_to_running_task(const task_log& log) noexcept;
 
 /// The caller holds its own worker's lock for these two.
 void unlink(task_log& log) noexcept;

@@ -9,6 +9,7 @@
 
 #include "sched/frames.hpp"
 #include "sched/pool.hpp"
+#include "sched/roster.hpp"
 
 namespace heddle::sched {
 namespace {
@@ -26,7 +27,7 @@ void forget_pool_in_child() {
   }
   disown_frames();
   detail::this_thread.worker = nullptr;
-  detail::this_thread.request.store(1, std::memory_order_relaxed);
+  detail::this_thread.request.store(detail::thread_state::raised, std::memory_order_relaxed);
   start_mutex.unlock();
 }
 
@@ -36,16 +37,29 @@ void forget_pool_in_child() {
 
 }  // namespace
 
-Pool& Pool::instance() {
+Pool& Pool::instance(Purpose purpose) {
   // acquire: pairs with the store below, which follows the pool's construction.
   if (Pool* pool = running_pool.load(std::memory_order_acquire)) {
     return *pool;
   }
   const std::lock_guard guard(start_mutex);
   if (running_pool.load() == nullptr) {
-    running_pool.store(new Pool(platform::read_settings()));
+    running_pool.store(new Pool(platform::read_settings(), purpose));
   }
   return *running_pool.load();
+}
+
+void join_pool_for_teams() {
+  if (detail::this_thread.worker == nullptr) {
+    Pool::instance(Pool::Purpose::teams).admit_this_thread();
+  }
+}
+
+std::uint32_t planned_workers() {
+  const std::lock_guard guard(start_mutex);
+  const Pool* pool = running_pool.load();
+  return pool != nullptr ? pool->size()
+                         : static_cast<std::uint32_t>(platform::read_settings().threads);
 }
 
 }  // namespace heddle::sched
@@ -61,6 +75,10 @@ void configure(std::string_view name, std::string_view value) {
   platform::override_setting(name, value);
 }
 
-int worker_count() { return static_cast<int>(sched::Pool::instance().size()); }
+int worker_count() {
+  sched::Pool& pool = sched::Pool::instance();
+  pool.staff();
+  return static_cast<int>(pool.size());
+}
 
 }  // namespace heddle

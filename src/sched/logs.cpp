@@ -1,10 +1,13 @@
 #include "sched/logs.hpp"
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <new>
+#include <span>
 
 #include "sched/chunks.hpp"
+#include "sched/team_log.hpp"
 #include "sched/worker.hpp"
 
 namespace heddle::sched {
@@ -15,12 +18,22 @@ std::atomic_ref<std::uint32_t> chunk_count(const task_log& log) noexcept {
   return std::atomic_ref(const_cast<std::uint32_t&>(log.extension.chunk_count));
 }
 
+/// Where a log keeps its first records.
+std::span<std::byte> own_room(task_log& log) noexcept {
+  if (has_flag(log, frame::team)) {
+    return {static_cast<TeamLog&>(log).room, TeamLog::room_bytes};
+  }
+  return {log.buffer, task_log::inline_bytes};
+}
+
+std::byte* own_limit(task_log& log) noexcept { return std::to_address(own_room(log).end()); }
+
 /// Under the owner's lock.
 void set_up_extension(task_log& log) noexcept {
   if (!has_flag(log, frame::extended)) {
     log.extension = {.graph = nullptr,
                      .head_chunk = nullptr,
-                     .limit = log.buffer + task_log::inline_bytes,
+                     .limit = own_limit(log),
                      .chunk_count = 0};
     log.flags.fetch_or(frame::extended, std::memory_order_release);
   }
@@ -62,7 +75,7 @@ void begin_wait(task_log& log, Worker& owner) noexcept {
 
 void end_wait(task_log& log) noexcept {
   const bool extended = has_flag(log, frame::extended);
-  log.limit.publish(extended ? log.extension.limit : log.buffer + task_log::inline_bytes);
+  log.limit.publish(extended ? log.extension.limit : own_limit(log));
 }
 
 void rewind(task_log& log, Worker& owner) noexcept {
@@ -70,15 +83,15 @@ void rewind(task_log& log, Worker& owner) noexcept {
   if (has_flag(log, frame::extended)) {
     stop_reading(log, owner, log.extension.head_chunk);
   }
-  log.flags.store(0, std::memory_order_relaxed);
-  log.head.publish(log.buffer);
-  log.tail.publish(log.buffer);
-  log.limit.publish(log.buffer + task_log::inline_bytes);
+  log.flags.store(has_flag(log, frame::team) ? frame::team : 0, std::memory_order_relaxed);
+  log.head.publish(own_room(log).data());
+  log.tail.publish(own_room(log).data());
+  log.limit.publish(own_limit(log));
 }
 
 bool run_in_order(task_log& log, Worker& owner) noexcept {
   while (true) {
-    if (detail::pending_request() != 0) {
+    if (request_is_raised()) {
       owner.answer();
     }
     if (has_flag(log, frame::shared | frame::forked)) {

@@ -44,13 +44,12 @@ SourceRef OfferList::claim(const Worker& helper, const Wait* wait) noexcept {
   Source* outermost = nullptr;
   for (Source* source : sources_) {
     const bool better = outermost == nullptr || source->depth_ < outermost->depth_;
-    if (better && (wait == nullptr || wait->admits(*source))) {
+    if (better && (wait == nullptr ? !source->is_for_members() : wait->admits(*source))) {
       outermost = source;
     }
   }
   if (outermost != nullptr) {
-    // relaxed: a listed source is open, so its owner's reference keeps it alive.
-    outermost->references_.fetch_add(1, std::memory_order_relaxed);
+    outermost->retain();  // A listed source is open, so its owner's reference keeps it alive.
     outermost->helpers_.fetch_or(helper.id_bit(), std::memory_order_relaxed);
   }
   return SourceRef(outermost);

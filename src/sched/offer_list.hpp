@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sched/source.hpp"
+#include "sched/wait.hpp"
 
 namespace heddle::sched {
 

@@ -12,22 +12,34 @@
 #include "platform/cpus.hpp"
 #include "platform/errors.hpp"
 #include "platform/fence.hpp"
+#include "sched/roster.hpp"
+#include "sched/team.hpp"
 
 namespace heddle::sched {
 namespace {
 
-/// Tasks nest as deeply on a worker as on the main thread, even where the default is small.
-constexpr std::size_t least_stack_bytes = std::size_t{16} << 20U;
-
-int create_thread(pthread_t& thread, void* (*body)(void*), void* argument) {
+/// Gives the worker a thread. Returns an error number.
+int create_thread(pthread_t& thread, void* (*body)(void*), Worker& worker, std::size_t wanted = 0) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   std::size_t stack_bytes = 0;
   pthread_attr_getstacksize(&attributes, &stack_bytes);
-  pthread_attr_setstacksize(&attributes, std::max(stack_bytes, least_stack_bytes));
-  const int fault = pthread_create(&thread, &attributes, body, argument);
+  stack_bytes = std::max({stack_bytes, least_stack_bytes, wanted});
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  worker.employment().stack_bytes = stack_bytes;
+  worker.expect_thieves();
+  const int fault = pthread_create(&thread, &attributes, body, &worker);
   pthread_attr_destroy(&attributes);
   return fault;
+}
+
+[[noreturn]] void reject_thread(std::size_t number, std::uint32_t wanted, int fault) {
+  const bool is_seated = number <= wanted;
+  throw error("cannot create a thread for worker " + std::to_string(number) +
+              (is_seated ? " of " + std::to_string(wanted) : "") + ": " +
+              std::generic_category().message(fault) + "; lower " +
+              (is_seated ? "HEDDLE_THREADS" : "the number of threads") +
+              ", or raise the limits on processes and memory");
 }
 
 /// Its destructor runs when a thread ends, after those of the thread's `thread_local` objects.
@@ -46,9 +58,11 @@ pthread_key_t thread_end_key() {
 
 }  // namespace
 
-Pool::Pool(const platform::Settings& settings)
+Pool::Pool(const platform::Settings& settings, Purpose purpose)
     : size_(static_cast<std::uint32_t>(settings.threads)),
-      has_process_fence_(size_ == 1 || platform::enable_process_fence()) {
+      has_process_fence_(size_ == 1 || platform::enable_process_fence()),
+      staffed_(size_ == 1 || purpose == Purpose::tasks),
+      cpus_(platform::allowed_cpus()) {
   const bool bound = settings.binding == platform::Binding::cores;
   if (bound || (size_ > 2 && platform::has_several_memory_nodes())) {
     topology_ = platform::Topology::discover();
@@ -56,14 +70,18 @@ Pool::Pool(const platform::Settings& settings)
   if (bound) {
     plan_binding();
   }
-  start_threads();
+  if (is_staffed()) {
+    start_threads();
+  } else {
+    launch_.store(Launch::go);
+  }
 }
 
 void Pool::plan_binding() {
   if (!topology_) {
     throw error("HEDDLE_BIND=cores needs hwloc; `heddle info` says what to install");
   }
-  const std::vector<int> order = topology_->binding_order(platform::allowed_cpus());
+  const std::vector<int> order = topology_->binding_order(cpus_);
   if (order.empty()) {
     throw error("HEDDLE_BIND=cores, but hwloc knows none of this process's CPUs");
   }
@@ -78,7 +96,9 @@ void Pool::start_threads() {
   int fault = 0;
   for (std::uint32_t seat = 1; seat < size_ && fault == 0; ++seat) {
     pthread_t thread{};
-    fault = create_thread(thread, thread_main, &add_worker(seat));
+    Worker& worker = add_worker(seat);
+    worker.employment().become_free();
+    fault = create_thread(thread, thread_main, worker);
     if (fault == 0) {
       threads.push_back(thread);
     }
@@ -91,30 +111,95 @@ void Pool::start_threads() {
     fault == 0 ? pthread_detach(thread) : pthread_join(thread, nullptr);
   }
   if (fault != 0) {
-    throw error("cannot create a thread for worker " + std::to_string(threads.size() + 2) + " of " +
-                std::to_string(size_) + ": " + std::generic_category().message(fault) +
-                "; lower HEDDLE_THREADS, or raise the limits on processes and memory");
+    reject_thread(threads.size() + 2, size_, fault);
   }
+  thread_count_ = size_ - 1;
+}
+
+void Pool::staff() {
+  if (is_staffed()) {
+    return;
+  }
+  const std::lock_guard guard(mutex_);
+  while (thread_count_ + 1 < size_) {
+    add_thread(0, false);
+  }
+  staffed_.store(true, std::memory_order_relaxed);
+  for (Worker& worker : workers_) {
+    worker.parker().unpark();
+  }
+}
+
+bool Pool::has_empty_seats() {
+  const std::lock_guard guard(mutex_);
+  return thread_count_ + 1 < size_;
+}
+
+Worker* Pool::hire_free(const std::function<bool(Worker&)>& suits) {
+  const std::lock_guard guard(mutex_);
+  for (Worker& worker : workers_) {
+    if (worker.employment().is_free() && suits(worker) && worker.employment().try_hire()) {
+      return &worker;
+    }
+  }
+  return nullptr;
+}
+
+Worker& Pool::hire_new(std::size_t stack_bytes) {
+  const std::lock_guard guard(mutex_);
+  if (size_ == 1 && thread_count_ == 0) {
+    has_process_fence_.store(platform::enable_process_fence(), std::memory_order_relaxed);
+  }
+  return add_thread(stack_bytes, true);
+}
+
+/// Under mutex_.
+Worker& Pool::add_thread(std::size_t stack_bytes, bool is_hired) {
+  const std::uint32_t seat = thread_count_ + 1;
+  Worker& worker = add_worker(seat < size_ ? seat : 0);
+  pthread_t thread{};
+  if (const int fault = create_thread(thread, thread_main, worker, stack_bytes); fault != 0) {
+    reject_thread(seat + 1, is_hired ? 0 : size_, fault);
+  }
+  ++thread_count_;
+  pthread_detach(thread);
+  is_hired ? worker.employment().begin_hired() : worker.employment().become_free();
+  return worker;
 }
 
 void* Pool::thread_main(void* worker) noexcept {
   Worker& self = *static_cast<Worker*>(worker);
-  const Pool& pool = self.pool();
+  Pool& pool = self.pool();
   while (pool.launch_.load() == Launch::pending) {
     self.parker().park();
   }
   if (pool.launch_.load() == Launch::abandoned) {
     return nullptr;
   }
-  pthread_setname_np(pthread_self(), ("heddle " + std::to_string(self.seat())).c_str());
+  pthread_setname_np(pthread_self(), ("heddle " + std::to_string(self.id())).c_str());
   pool.bind_this_thread(self);
   self.attach_thread();
-  self.search().help_forever();
+  pool.live_as(self);
+}
+
+void Pool::live_as(Worker& self) noexcept {
+  Employment& employment = self.employment();
+  while (true) {
+    if (const Posting* posting = employment.posting()) {
+      posting->team->serve(self, posting->rank);
+    } else if (self.seat() != 0 && is_staffed() && employment.is_free()) {
+      self.search().help_until_hired();
+    } else {
+      employment.await_posting(self.parker());
+    }
+  }
 }
 
 void Pool::bind_this_thread(Worker& worker) const noexcept {
-  if (!cpu_of_seat_.empty() && !platform::bind_to_cpu(cpu_of_seat_[worker.seat()])) {
-    platform::warn("cannot bind a worker to CPU " + std::to_string(cpu_of_seat_[worker.seat()]));
+  if (cpu_of_seat_.empty() || worker.seat() == 0) {
+    platform::bind_to_cpus(cpus_);  // Its creator may have been bound since the pool started.
+  } else if (const int cpu = cpu_of_seat_[worker.seat()]; !platform::bind_to_cpus({&cpu, 1})) {
+    platform::warn("cannot bind a worker to CPU " + std::to_string(cpu));
   }
   worker.cpu.store(sched_getcpu(), std::memory_order_relaxed);
 }
@@ -169,7 +254,7 @@ std::vector<Worker*> Pool::workers_near(const Worker& thief) {
 
 std::uint64_t Pool::fence_workers() noexcept {
   const std::uint64_t number = fence_number_.fetch_add(1) + 1;
-  if (has_process_fence_) {
+  if (has_process_fence()) {
     platform::process_fence();
   } else {
     platform::full_fence();  // Pairs with Worker::own_state().

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -19,11 +20,26 @@ namespace heddle::sched {
 /// destructors can use it and `exit` need not stop running tasks. A forked child starts its own.
 class Pool {
  public:
+  /// Teams bring their own demand for threads, so a pool that they start has none at first.
+  enum class Purpose : std::uint8_t { tasks, teams };
+
   /// Throws `heddle::error` for a bad setting or threads that cannot be created. Nothing is then
   /// left running, and the next call tries again.
-  static Pool& instance();
+  static Pool& instance(Purpose purpose = Purpose::tasks);
 
-  explicit Pool(const platform::Settings& settings);
+  Pool(const platform::Settings& settings, Purpose purpose);
+
+  /// Gives every seat a thread that looks for work. Throws `heddle::error` if it cannot.
+  void staff();
+  [[nodiscard]] bool is_staffed() const noexcept {
+    return staffed_.load(std::memory_order_relaxed);
+  }
+
+  [[nodiscard]] bool has_empty_seats();
+  /// Hires the first free worker that `suits`, if there is one. The pool is locked meanwhile.
+  Worker* hire_free(const std::function<bool(Worker&)>& suits);
+  /// Starts a thread, which is hired already. Throws `heddle::error` if it cannot.
+  Worker& hire_new(std::size_t stack_bytes);
 
   /// The pool's own threads, plus one for the application's.
   [[nodiscard]] std::uint32_t size() const noexcept { return size_; }
@@ -41,7 +57,9 @@ class Pool {
   [[nodiscard]] std::vector<Worker*> workers_near(const Worker& thief);
   [[nodiscard]] bool knows_topology() const noexcept { return topology_.has_value(); }
 
-  [[nodiscard]] bool has_process_fence() const noexcept { return has_process_fence_; }
+  [[nodiscard]] bool has_process_fence() const noexcept {
+    return has_process_fence_.load(std::memory_order_relaxed);
+  }
   /// Fences every worker against the requests made so far. Fences are numbered from 1.
   std::uint64_t fence_workers() noexcept;
   [[nodiscard]] std::uint64_t fence_number() const noexcept { return fence_number_.load(); }
@@ -52,11 +70,15 @@ class Pool {
   static void* thread_main(void* worker) noexcept;
   void plan_binding();
   void start_threads();
+  Worker& add_thread(std::size_t stack_bytes, bool is_hired);
+  [[noreturn]] void live_as(Worker& self) noexcept;
   void bind_this_thread(Worker& worker) const noexcept;
   Worker& add_worker(std::uint32_t seat);
 
   const std::uint32_t size_;
-  const bool has_process_fence_;
+  std::atomic<bool> has_process_fence_;  // In a pool of one, unknown until it has a thread.
+  std::atomic<bool> staffed_;
+  const std::vector<int> cpus_;  // Those allowed at the start.
   std::optional<platform::Topology> topology_;
   std::vector<int> cpu_of_seat_;  // Empty when workers are not bound.
   std::atomic<Launch> launch_{Launch::pending};
@@ -65,7 +87,8 @@ class Pool {
   Sleepers sleepers_;
   std::atomic<std::uint64_t> fence_number_{0};
 
-  std::mutex mutex_;  // Guards the two lists.
+  std::mutex mutex_;  // Guards the rest.
+  std::uint32_t thread_count_ = 0;
   std::deque<Worker> workers_;
   std::vector<Worker*> vacant_;
 };

@@ -6,6 +6,7 @@
 
 #include "platform/spin_lock.hpp"
 #include "sched/pool.hpp"
+#include "sched/team.hpp"
 #include "sched/worker.hpp"
 
 namespace heddle::sched {
@@ -32,31 +33,53 @@ constexpr Duration worthwhile = 3us;
 
 }  // namespace
 
-void Search::help_forever() noexcept {
+void Search::help_until_hired() noexcept {
   Sleepers& sleepers = self_.pool().sleepers();
-  while (true) {
+  Employment& employment = self_.employment();
+  while (!employment.is_hired()) {
     self_.share_everything();
     sleepers.start_searching();
     SourceRef source = find_work(nullptr);
     sleepers.found_work();
-    serve(std::move(source));
+    if (source && employment.try_begin_task()) {
+      serve(std::move(source));
+      employment.become_free();
+    }
   }
 }
 
 void Search::help_during(Wait& wait) noexcept {
   while (!wait.can_go_on()) {
     self_.share_everything();
-    if (SourceRef source = find_work(&wait)) {
+    // Checked again: what turns up once a barrier is complete belongs to the code after it.
+    if (SourceRef source = find_work(&wait); source && !wait.can_go_on()) {
       serve(std::move(source));
     }
   }
 }
 
+const std::vector<Worker*>& Search::everyone() {
+  refresh_victims(false);
+  return victims_;
+}
+
+bool Search::is_over(Wait* wait) const noexcept {
+  return wait != nullptr ? wait->can_go_on() : self_.employment().is_hired();
+}
+
+Duration Search::spin_time(const Wait* wait) const noexcept {
+  if (wait != nullptr && wait->team() != nullptr) {
+    return std::max(wait->team()->patience().spin, later_spin);
+  }
+  return absence_ < nap_length ? first_spin : later_spin;
+}
+
 SourceRef Search::find_work(Wait* wait) noexcept {
-  platform::Spinner spinner;
+  const Team* team = wait != nullptr ? wait->team() : nullptr;
+  platform::Spinner spinner(team != nullptr && team->patience().is_crowded);
   bool woken_for_nothing = false;
-  Instant rest_at = Clock::now() + (absence_ < nap_length ? first_spin : later_spin);
-  while (wait == nullptr || !wait->can_go_on()) {
+  Instant rest_at = Clock::now() + spin_time(wait);
+  while (!is_over(wait)) {
     const Instant now = Clock::now();
     if (now >= away_until_) {
       refresh_victims(false);
@@ -104,8 +127,7 @@ void Search::serve(SourceRef source) noexcept {
   const bool helped = source->help(self_);
   const Instant now = Clock::now();
   if (helped && now - start >= worthwhile) {
-    absence_ = {};
-    away_until_ = {};
+    forget_absence();
   } else {
     back_off(now);
   }
@@ -118,7 +140,7 @@ void Search::back_off(Instant now) noexcept {
 
 bool Search::may_hide_work(const Worker& victim, const Wait* wait) const noexcept {
   return &victim != &self_ && victim.state() != State::quiet &&
-         (wait == nullptr || wait->source().was_helped_by(victim));
+         (wait == nullptr || wait->may_involve(victim));
 }
 
 void Search::ask_nearest(const Wait* wait, Instant now) noexcept {

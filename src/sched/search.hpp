@@ -5,6 +5,7 @@
 
 #include "platform/clock.hpp"
 #include "sched/source.hpp"
+#include "sched/wait.hpp"
 
 namespace heddle::sched {
 
@@ -13,15 +14,25 @@ class Search {
  public:
   explicit Search(Worker& self) noexcept : self_(self) {}
 
-  /// The life of one of the pool's threads.
-  [[noreturn]] void help_forever() noexcept;
+  /// The life of one of the pool's threads, while no team has hired it.
+  void help_until_hired() noexcept;
 
   /// Helps with what `wait` admits, until it can go on.
   void help_during(Wait& wait) noexcept;
 
+  /// Work of another kind is coming, so past steals say nothing about the next.
+  void forget_absence() noexcept {
+    absence_ = {};
+    away_until_ = {};
+  }
+
+  [[nodiscard]] const std::vector<Worker*>& everyone();
+
  private:
   /// In all of these, a null `wait` means that the worker is idle.
   SourceRef find_work(Wait* wait) noexcept;
+  [[nodiscard]] bool is_over(Wait* wait) const noexcept;
+  [[nodiscard]] platform::Duration spin_time(const Wait* wait) const noexcept;
   SourceRef claim_offer(const Wait* wait) noexcept;
   void serve(SourceRef source) noexcept;
 

@@ -54,9 +54,13 @@ void Sleepers::cancel_sleep(Worker& self) noexcept {
 }
 
 void Sleepers::sleep(Worker& self) noexcept {
-  do {
+  while (is_asleep(self)) {
+    if (self.employment().is_hired()) {
+      cancel_sleep(self);
+      return;
+    }
     self.parker().park();
-  } while (is_asleep(self));
+  }
 }
 
 bool Sleepers::is_asleep(const Worker& self) noexcept {

@@ -1,5 +1,7 @@
 #include "sched/source.hpp"
 
+#include <mutex>
+
 #include "platform/fence.hpp"
 #include "sched/frames.hpp"
 #include "sched/worker.hpp"
@@ -7,14 +9,40 @@
 namespace heddle::sched {
 
 void Source::open(Worker& owner, const TaskFrame* enclosing) noexcept {
+  const Source* parent = enclosing != nullptr ? &enclosing->source() : nullptr;
   owner_ = &owner;
   closed_ = false;
-  parent_ = enclosing != nullptr ? &enclosing->source() : nullptr;
-  parent_task_ = enclosing != nullptr ? enclosing->running() : nullptr;
-  depth_ = parent_ != nullptr ? parent_->depth_ + 1 : 0;
+  for_members_ = false;
+  parent_task_ = parent != nullptr ? enclosing->running() : nullptr;
+  team_ = parent != nullptr ? parent->team_ : nullptr;
+  depth_ = parent != nullptr ? parent->depth_ + 1 : 0;
   // relaxed: others find the source only through the owner's lock.
+  parent_.store(parent, std::memory_order_relaxed);
+  group_.store(nullptr, std::memory_order_relaxed);
   references_.store(1, std::memory_order_relaxed);
   helpers_.store(0, std::memory_order_relaxed);
+}
+
+void Source::open_for(const Team& team, Worker& owner, const TaskFrame* enclosing) noexcept {
+  const bool is_within = enclosing != nullptr && enclosing->source().team_ == &team;
+  open(owner, is_within ? enclosing : nullptr);
+  team_ = &team;
+  for_members_ = true;
+}
+
+void Source::cut_loose(const Group* group) noexcept {
+  {
+    const std::lock_guard guard(owner_->lock());
+    group_.store(group, std::memory_order_relaxed);
+    parent_.store(nullptr, std::memory_order_relaxed);
+  }
+  // Only a helper can have opened a descendant. A thief may be on its way up from that one, with
+  // the old parent in hand, for as long as it holds some worker's lock.
+  if (helpers_.load(std::memory_order_relaxed) != 0) {
+    for (Worker* worker : owner_->search().everyone()) {
+      const std::lock_guard guard(worker->lock());
+    }
+  }
 }
 
 void Source::offer() noexcept {
@@ -26,11 +54,22 @@ void Source::offer() noexcept {
 }
 
 const void* Source::task_within(const Source& ancestor) const noexcept {
-  const Source* child = this;
-  while (child->depth_ > ancestor.depth_ + 1) {
-    child = child->parent_;
+  for (const Source* child = this; child != nullptr && child->depth_ > ancestor.depth_;) {
+    const Source* parent = child->parent_.load(std::memory_order_relaxed);
+    if (parent == &ancestor) {
+      return child->parent_task_;
+    }
+    child = parent;
   }
-  return child->parent_ == &ancestor ? child->parent_task_ : nullptr;
+  return nullptr;
+}
+
+const Group* Source::loose_within() const noexcept {
+  const Source* root = this;
+  while (const Source* parent = root->parent_.load(std::memory_order_relaxed)) {
+    root = parent;
+  }
+  return root->group_.load(std::memory_order_relaxed);
 }
 
 bool Source::was_helped_by(const Worker& worker) const noexcept {

@@ -6,14 +6,16 @@
 
 namespace heddle::sched {
 
+class Group;
 class TaskFrame;
+class Team;
 class Worker;
 
 /// Work that one task shares with other workers: a scope's graph, or an adaptive task.
 ///
-/// Its owner opens it, and closes it once all its work is finished. Sources therefore nest
-/// strictly, and the ancestors of an open source are open. A worker that holds a reference may
-/// still call a closed source, and finds nothing to do.
+/// Its owner opens it, and closes it once all its work is finished, so the ancestors of an open
+/// source are open. One that is to outlive its task is first cut loose from them. A worker that
+/// holds a reference may still call a closed source, and finds nothing to do.
 class Source {
  public:
   struct Releaser {
@@ -40,6 +42,15 @@ class Source {
   /// Whether `worker` has helped here. It may also say yes for others.
   [[nodiscard]] bool was_helped_by(const Worker& worker) const noexcept;
 
+  /// The innermost team whose work it descends from, if any.
+  [[nodiscard]] const Team* team() const noexcept { return team_; }
+  /// Whether only that team's members may help.
+  [[nodiscard]] bool is_for_members() const noexcept { return for_members_; }
+  /// The group that this open source, or an ancestor, was cut loose into.
+  [[nodiscard]] const Group* loose_within() const noexcept;
+
+  /// The caller has a reference already.
+  void retain() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
   void release() noexcept;
 
  protected:
@@ -49,6 +60,15 @@ class Source {
   /// Gives the owner the first reference. `enclosing` is the task frame nearest below, if any.
   void open(Worker& owner, const TaskFrame* enclosing) noexcept;
 
+  /// The same for work that only the members of `team` may do.
+  void open_for(const Team& team, Worker& owner, const TaskFrame* enclosing) noexcept;
+
+  /// For a team itself, which is the ancestor of its members' work and has none of its own.
+  void mark_as_root_of(const Team& team) noexcept { team_ = &team; }
+
+  /// The owner. Afterwards the source's ancestors may close. `group` may be null.
+  void cut_loose(const Group* group) noexcept;
+
   /// Called when the last reference is gone.
   virtual void dispose() noexcept = 0;
 
@@ -56,9 +76,13 @@ class Source {
   friend class OfferList;
 
   Worker* owner_ = nullptr;
-  const Source* parent_ = nullptr;
+  // Ancestors are read under the lock of a descendant's owner, and cut_loose() allows for that.
+  std::atomic<const Source*> parent_{nullptr};
+  std::atomic<const Group*> group_{nullptr};
   const void* parent_task_ = nullptr;
+  const Team* team_ = nullptr;
   std::uint32_t depth_ = 0;
+  bool for_members_ = false;
 
   std::atomic<std::uint32_t> references_{0};
   std::atomic<std::uint64_t> helpers_{0};  // One bit for each worker id, modulo 64.
@@ -69,35 +93,5 @@ class Source {
 };
 
 using SourceRef = std::unique_ptr<Source, Source::Releaser>;
-
-/// The wait of a task for the work of a source that it owns.
-class Wait {
- public:
-  explicit Wait(const Source& source) : source_(source) {}
-  Wait(const Wait&) = delete;
-  Wait& operator=(const Wait&) = delete;
-
-  [[nodiscard]] const Source& source() const noexcept { return source_; }
-
-  /// Whether the waiter may help with `other`: only if it descends from a task that is awaited.
-  [[nodiscard]] bool admits(const Source& other) const noexcept {
-    const void* task = other.task_within(source_);
-    return task != nullptr && needs(task);
-  }
-
-  /// True when the wait is over, or the waiter has work in its own source.
-  [[nodiscard]] virtual bool can_go_on() noexcept = 0;
-
-  /// Arranges for the waiter to be unparked when can_go_on() turns true, other than by an offer.
-  virtual void ask_to_be_woken() noexcept = 0;
-
- protected:
-  ~Wait() = default;
-
-  [[nodiscard]] virtual bool needs(const void* /*task*/) const noexcept { return true; }
-
- private:
-  const Source& source_;
-};
 
 }  // namespace heddle::sched

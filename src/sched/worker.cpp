@@ -8,9 +8,13 @@
 #include "sched/frames.hpp"
 #include "sched/logs.hpp"
 #include "sched/pool.hpp"
+#include "sched/team.hpp"
+#include "sched/team_log.hpp"
 
 namespace heddle::sched {
 namespace {
+
+using detail::thread_state;
 
 constexpr std::size_t everything = std::numeric_limits<std::size_t>::max();
 
@@ -30,6 +34,13 @@ bool holds_work(frame& entry) noexcept {
   return has_flag(log, frame::shared) ? refresh_log(log) : has_unclaimed_tasks(log);
 }
 
+/// Nobody could help a team of one. Its tasks still count as work, which keeps the worker from
+/// being quiet, and so keeps their creation on the fast path.
+bool is_shareable(const frame& entry) noexcept {
+  const TeamLog* log = as_team_log(entry);
+  return log == nullptr || log->team->size() > 1;
+}
+
 Source& source_for(frame& entry, Worker& owner) {
   if (has_flag(entry, frame::task)) {
     return static_cast<TaskFrame&>(entry).source();
@@ -41,9 +52,24 @@ Source& source_for(frame& entry, Worker& owner) {
 }  // namespace
 
 Worker::Worker(Pool& pool, std::uint32_t id, std::uint32_t seat)
-    : pool_(pool), id_(id), seat_(seat), search_(*this) {}
+    : pool_(pool), id_(id), seat_(seat), has_thieves_(pool.size() > 1), search_(*this) {}
 
 Worker& Worker::join_pool() { return Pool::instance().admit_this_thread(); }
+
+void Worker::staff_pool() {
+  pool_.staff();
+  const std::lock_guard guard(lock_);
+  thread_->request.fetch_and(~thread_state::unstaffed, std::memory_order_relaxed);
+}
+
+void Worker::expect_thieves() noexcept {
+  if (!std::exchange(has_thieves_, true)) {
+    const std::lock_guard guard(lock_);
+    if (thread_ != nullptr) {
+      set_answered(State::unasked);
+    }
+  }
+}
 
 bool Worker::thread_is_ending() noexcept { return ending; }
 
@@ -58,7 +84,7 @@ void Worker::attach_thread() noexcept {
 void Worker::detach_thread() noexcept {
   const std::lock_guard guard(lock_);
   state_.store(State::quiet, std::memory_order_release);  // Thieves now leave thread_ alone.
-  thread_->request.store(1, std::memory_order_relaxed);
+  thread_->request.store(thread_state::raised, std::memory_order_relaxed);
   thread_->worker = nullptr;
   thread_ = nullptr;
 }
@@ -103,7 +129,7 @@ void Worker::ask(platform::Instant now) noexcept {
     asked_at_.store(now, std::memory_order_relaxed);
     state_.store(State::asked, std::memory_order_relaxed);
     // seq_cst: the request is visible before the number is read, and so before any later fence.
-    thread_->request.store(1, std::memory_order_seq_cst);
+    thread_->request.fetch_or(thread_state::raised, std::memory_order_seq_cst);
     asked_after_fence_ = pool_.fence_number();
   }
 }
@@ -146,7 +172,7 @@ void Worker::answer_with_new_work() noexcept {
 }
 
 void Worker::share_everything() noexcept {
-  if (state() != State::quiet && pool_.size() > 1) {
+  if (state() != State::quiet && has_thieves_) {
     answer_for(everything);
   }
 }
@@ -163,10 +189,11 @@ void Worker::answer_for(std::size_t thieves) noexcept {
 }
 
 void Worker::set_answered(State state) noexcept {
-  const bool alone = pool_.size() == 1;
-  const bool raised = !alone && (state == State::quiet || !pool_.has_process_fence());
-  state_.store(alone ? State::unasked : state, std::memory_order_release);
-  thread_->request.store(raised ? 1 : 0, std::memory_order_relaxed);
+  const bool raised = has_thieves_ && (state == State::quiet || !pool_.has_process_fence());
+  state_.store(has_thieves_ ? state : State::unasked, std::memory_order_release);
+  thread_->request.store(
+      (raised ? thread_state::raised : 0) | (pool_.is_staffed() ? 0 : thread_state::unstaffed),
+      std::memory_order_relaxed);
 }
 
 Worker::Shared Worker::share_oldest(std::size_t count) noexcept {
@@ -174,9 +201,10 @@ Worker::Shared Worker::share_oldest(std::size_t count) noexcept {
   Shared shared{.any_work = !found_.empty()};
   for (auto entry = found_.rbegin(); entry != found_.rend() && count > 0; ++entry) {
     detail::protocol_step();
-    if (offers_.add(source_for(**entry, *this))) {
+    if (is_shareable(**entry) && offers_.add(source_for(**entry, *this))) {
       shared.new_offer = true;
-      --count;
+      // Idle workers cannot take a team's tasks, so their number says nothing of the demand.
+      count = has_flag(**entry, frame::team) && count < everything / 2 ? 0 : count - 1;
     }
   }
   return shared;

@@ -12,6 +12,7 @@
 #include "platform/parker.hpp"
 #include "platform/spin_lock.hpp"
 #include "sched/chunks.hpp"
+#include "sched/employment.hpp"
 #include "sched/offer_list.hpp"
 #include "sched/search.hpp"
 #include "sched/source.hpp"
@@ -39,6 +40,15 @@ class alignas(platform::cache_distance) Worker {
     return worker != nullptr ? *worker : join_pool();
   }
 
+  /// The same for a thread that is creating work for any idle worker.
+  static Worker& current_with_helpers() {
+    Worker& self = current();
+    if ((detail::pending_request() & detail::thread_state::unstaffed) != 0) [[unlikely]] {
+      self.staff_pool();
+    }
+    return self;
+  }
+
   /// Whether the calling thread has begun to end, or has called `exit`, since it joined the pool.
   [[nodiscard]] static bool thread_is_ending() noexcept;
 
@@ -47,9 +57,11 @@ class alignas(platform::cache_distance) Worker {
   [[nodiscard]] Pool& pool() const noexcept { return pool_; }
   [[nodiscard]] std::uint32_t id() const noexcept { return id_; }
   [[nodiscard]] std::uint64_t id_bit() const noexcept { return std::uint64_t{1} << (id_ % 64); }
-  /// Below the pool's size. The application's threads all have seat 0.
+  /// Below the pool's size. The application's threads, and those that only teams use, share seat 0.
   [[nodiscard]] std::uint32_t seat() const noexcept { return seat_; }
   [[nodiscard]] platform::Parker& parker() noexcept { return parker_; }
+  [[nodiscard]] Employment& employment() noexcept { return employment_; }
+  [[nodiscard]] const Employment& employment() const noexcept { return employment_; }
   [[nodiscard]] ChunkCache& chunks() noexcept { return chunks_; }
   /// Guards the chain of frames against thieves, and the offers.
   [[nodiscard]] platform::SpinLock& lock() noexcept { return lock_; }
@@ -69,6 +81,9 @@ class alignas(platform::cache_distance) Worker {
   void attach_thread() noexcept;
   void detach_thread() noexcept;
   [[nodiscard]] Search& search() noexcept { return search_; }
+
+  /// Before it first leads other threads. Even in a pool of one, it has thieves from then on.
+  void expect_thieves() noexcept;
 
   /// After seeing a request: shares the oldest private work, enough for the idle workers.
   void answer() noexcept;
@@ -95,6 +110,8 @@ class alignas(platform::cache_distance) Worker {
   std::atomic<int> cpu{-1};
   /// The thread's own. Exceptions that were unwinding when its running task started.
   int outer_exceptions = 0;
+  /// The thread's own. Its rank in the innermost team that it belongs to.
+  std::uint32_t rank = 0;
 
  private:
   struct Shared {
@@ -103,6 +120,7 @@ class alignas(platform::cache_distance) Worker {
   };
 
   static Worker& join_pool();
+  void staff_pool();
   [[nodiscard]] State own_state() const noexcept;
   void answer_for(std::size_t thieves) noexcept;
   void set_answered(State state) noexcept;
@@ -112,6 +130,7 @@ class alignas(platform::cache_distance) Worker {
   Pool& pool_;
   const std::uint32_t id_;
   const std::uint32_t seat_;
+  bool has_thieves_;  // The thread's own.
 
   // What thieves poll. Changes under lock_.
   alignas(platform::cache_distance) platform::SpinLock lock_;
@@ -123,6 +142,7 @@ class alignas(platform::cache_distance) Worker {
   std::vector<detail::frame*> found_;  // Scratch for share_oldest(), newest first.
 
   alignas(platform::cache_distance) platform::Parker parker_;
+  Employment employment_;
   alignas(platform::cache_distance) ChunkCache chunks_;
   platform::SpinLock spares_lock_;
   std::vector<Source*> spares_;

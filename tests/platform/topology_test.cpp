@@ -26,5 +26,15 @@ TEST(Topology, BindsToEveryAllowedCoreBeforeAnySecondThread) {
   EXPECT_THAT(two_packages().binding_order(allowed), testing::ElementsAre(0, 1, 3, 4, 5, 7));
 }
 
+TEST(Topology, GroupsTheAllowedCpusByUnit) {
+  using Groups = std::vector<std::vector<int>>;
+  const std::vector allowed{0, 1, 3, 4, 7};
+  const Topology machine = two_packages();
+  EXPECT_EQ(machine.group(allowed, Topology::Unit::thread), (Groups{{0}, {4}, {1}, {3}, {7}}));
+  EXPECT_EQ(machine.group(allowed, Topology::Unit::core), (Groups{{0, 4}, {1}, {3, 7}}));
+  EXPECT_EQ(machine.group(allowed, Topology::Unit::package), (Groups{{0, 1, 4}, {3, 7}}));
+  EXPECT_EQ(machine.group(allowed, Topology::Unit::memory_node), (Groups{allowed}));
+}
+
 }  // namespace
 }  // namespace heddle::platform

@@ -68,16 +68,21 @@ struct frame {
   static constexpr std::uint32_t shared = 2;    // A log that has become a graph.
   static constexpr std::uint32_t task = 4;      // Not a log, but a sched::TaskFrame.
   static constexpr std::uint32_t forked = 8;    // In use when this process was forked.
+  static constexpr std::uint32_t team = 16;     // A sched::TeamLog.
 
   frame* below;                      // Changes only under the worker's lock.
   std::atomic<std::uint32_t> flags;  // Likewise.
 };
 
 struct thread_state {
-  single_writer<frame*> top{nullptr};
   /// Raised by thieves, and lowered only by this thread. It starts raised, so that the thread's
   /// first spawn joins the pool.
-  std::atomic<std::uint32_t> request{1};
+  static constexpr std::uint32_t raised = 1;
+  /// Only teams have used the pool so far, and its threads start with the first other task.
+  static constexpr std::uint32_t unstaffed = 2;
+
+  single_writer<frame*> top{nullptr};
+  std::atomic<std::uint32_t> request{raised};
   sched::Worker* worker = nullptr;
 };
 

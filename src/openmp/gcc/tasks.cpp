@@ -1,0 +1,214 @@
+// Tasks, their dependences, and the constructs that wait for them.
+#include <cstring>
+
+#include "openmp/gcc/abi.hpp"
+
+namespace heddle::openmp::gcc {
+namespace {
+
+using Kind = Dependence::Kind;
+using Copier = void (*)(void* to, void* from);
+
+/// A task's data as the compiler passes it, on the creator's stack.
+struct Payload {
+  void* data;
+  Copier copier;  // Null if the bytes can be copied.
+  Layout layout;
+
+  Payload(void* its_data, Copier its_copier, long bytes, long alignment) noexcept
+      : data(its_data),
+        copier(its_copier),
+        layout{static_cast<std::size_t>(bytes), static_cast<std::size_t>(std::max(alignment, 1L))} {}
+
+  void copy_to(std::byte* room) const {
+    if (copier != nullptr) {
+      copier(room, data);
+    } else if (layout.bytes > 0) {
+      std::memcpy(room, data, layout.bytes);
+    }
+  }
+};
+
+std::uintptr_t word(const void* pointer) noexcept {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+/// Writing to null stands for `omp_all_memory`.
+Dependence dependence_on(const void* address, Kind kind) noexcept {
+  const bool is_everything = address == nullptr && kind == Kind::inout;
+  return {.address = word(address), .kind = is_everything ? Kind::all_memory : kind};
+}
+
+/// Most tasks have a few pointers, for which `memcpy` would be slow.
+[[gnu::always_inline]] inline void copy_words(std::byte* to, const void* from, std::size_t bytes) {
+  const auto* source = static_cast<const std::byte*>(from);
+  for (std::size_t left = bytes; left != 0; left -= 8) {
+    std::memcpy(to + left - 8, source + left - 8, 8);
+    asm("");  // Keeps the compiler from making this a call after all.
+  }
+}
+
+[[gnu::noinline]] void create_task(Body body, void* data, Copier copier, long bytes, long alignment,
+                                   bool if_clause, unsigned flags, void** depend, int priority,
+                                   void* detach) {
+  // Older programs pass fewer arguments, so only `flags` says which of the last three are there.
+  Dependences dependences;
+  if ((flags & flag::depend) != 0) {
+    read_dependences(depend, dependences);
+  }
+  TaskSpec spec{.body = body,
+                .dependences = dependences,
+                .priority = (flags & flag::priority) != 0 ? priority : 0,
+                .is_final = (flags & flag::is_final) != 0,
+                .is_undeferred = !if_clause,
+                .runs_if_cancelled = copier != nullptr};
+  if ((flags & flag::detach) != 0) {
+    spec.event = &deps::Event::create();
+    *static_cast<deps::Event**>(detach) = spec.event;
+    if (data != nullptr) {
+      *static_cast<deps::Event**>(data) = spec.event;  // The task's own copy of the handle.
+    }
+  }
+  Task& parent = Task::current();
+  if (copier == nullptr && !parent.is(Task::cancellable) && !may_defer(parent, spec)) {
+    run_undeferred(parent, spec, data);
+    return;
+  }
+  const Payload payload(data, copier, bytes, alignment);
+  spawn(spec, payload.layout, [&](std::byte* room) { payload.copy_to(room); });
+}
+
+Grain grain_of(unsigned flags, unsigned long amount) noexcept {
+  if (amount == 0) {
+    return {};
+  }
+  if ((flags & flag::grainsize) == 0) {
+    return {.kind = Grain::Kind::tasks, .amount = amount};
+  }
+  const bool is_strict = (flags & flag::strict) != 0;
+  return {.kind = is_strict ? Grain::Kind::strict_size : Grain::Kind::size, .amount = amount};
+}
+
+/// Each task's data starts with its bounds. Then comes the array of reductions, if there is one.
+void run_taskloop(Body body, const Payload& payload, unsigned flags, unsigned long amount,
+                  int priority, const Iterations& iterations) {
+  const bool has_group = (flags & flag::nogroup) == 0;
+  if (has_group) {
+    begin_group();
+  }
+  if ((flags & flag::reduction) != 0) {
+    ReductionArray array = static_cast<ReductionArray*>(payload.data)[2];
+    iterations.count > 0 ? register_reductions(array) : skip_reductions(array);
+  }
+  const TaskSpec spec{.body = body,
+                      .priority = priority,
+                      .is_final = (flags & flag::is_final) != 0,
+                      .is_undeferred = (flags & flag::if_clause) == 0,
+                      .runs_if_cancelled = payload.copier != nullptr};
+  grain_of(flags, amount).split(iterations.count, Task::current().team->size(), [&](Span span) {
+    spawn(spec, payload.layout, [&](std::byte* room) {
+      payload.copy_to(room);
+      const std::array bounds{iterations.at(span.begin), iterations.at(span.end)};
+      std::memcpy(room, bounds.data(), sizeof bounds);
+    });
+  });
+  if (has_group) {
+    end_group();
+  }
+}
+
+}  // namespace
+
+void read_depend_object(const void* object, Dependences& into) {
+  const auto* fields = static_cast<void* const*>(object);
+  constexpr std::array kinds{Kind::in, Kind::inout, Kind::inout, Kind::mutexinoutset, Kind::inoutset};
+  const std::uintptr_t index = word(fields[1]) - 1;
+  if (index >= kinds.size()) {
+    stop("a depend clause names a depobj that is not initialised");
+  }
+  into.push_back(dependence_on(fields[0], kinds[index]));
+}
+
+/// The array is [count, writers, items...], or [0, count, writers, mutexes, readers, items...]
+/// where any further items point to depend objects.
+void read_dependences(void* const* array, Dependences& into) {
+  if (array == nullptr) {
+    return;
+  }
+  const bool is_short = array[0] != nullptr;
+  const std::size_t count = word(array[is_short ? 0 : 1]);
+  if (count == 0) {
+    return;
+  }
+  const std::size_t writers = word(array[is_short ? 1 : 2]);
+  const std::size_t mutexes_end = writers + (is_short ? 0 : word(array[3]));
+  const std::size_t readers_end = is_short ? count : mutexes_end + word(array[4]);
+  void* const* items = array + (is_short ? 2 : 5);
+  for (std::size_t index = 0; index < readers_end; ++index) {
+    const Kind later = index < mutexes_end ? Kind::mutexinoutset : Kind::in;
+    into.push_back(dependence_on(items[index], index < writers ? Kind::inout : later));
+  }
+  for (std::size_t index = readers_end; index < count; ++index) {
+    read_depend_object(items[index], into);
+  }
+}
+
+HEDDLE_ENTRY void GOMP_task(Body body, void* data, Copier copier, long bytes, long alignment,
+                            bool if_clause, unsigned flags, void** depend, int priority,
+                            void* detach) {
+  constexpr unsigned harmless = flag::untied | flag::mergeable;
+  const auto size = static_cast<std::size_t>(bytes);
+  const std::size_t record_bytes =
+      sizeof(PlainRecord) + detail::round_up(size, detail::record_alignment);
+  Task* parent = running_task;
+  const bool is_plain = copier == nullptr && alignment == 8 && if_clause && (flags & ~harmless) == 0;
+  if (!is_plain || parent == nullptr || !takes_plain(*parent, record_bytes)) [[unlikely]] {
+    create_task(body, data, copier, bytes, alignment, if_clause, flags, depend, priority, detach);
+    return;
+  }
+  std::byte* const start = parent->tail.get();
+  const auto* record = ::new (start)
+      PlainRecord{{&PlainRecord::plain_kind, start + record_bytes}, parent->environment, body};
+  copy_words(start + sizeof(PlainRecord), data, size);
+  publish(*parent, *record);
+}
+
+HEDDLE_ENTRY void GOMP_taskwait() {
+  Task* task = running_task;
+  if (task != nullptr && !task->is_empty()) {
+    task->await_children();
+  }
+}
+
+HEDDLE_ENTRY void GOMP_taskwait_depend(void** depend) {
+  Dependences dependences;
+  read_dependences(depend, dependences);
+  Task::current().await(dependences);
+}
+
+HEDDLE_ENTRY void GOMP_taskwait_depend_nowait(void** depend) {
+  Dependences dependences;
+  read_dependences(depend, dependences);
+  spawn_empty(dependences, false);
+}
+
+HEDDLE_ENTRY void GOMP_taskyield() { Task::current().yield(); }
+
+HEDDLE_ENTRY void GOMP_taskgroup_start() { begin_group(); }
+HEDDLE_ENTRY void GOMP_taskgroup_end() { end_group(); }
+
+HEDDLE_ENTRY void GOMP_taskloop(Body body, void* data, Copier copier, long bytes, long alignment,
+                                unsigned flags, unsigned long amount, int priority, long first,
+                                long bound, long step) {
+  run_taskloop(body, {data, copier, bytes, alignment}, flags, amount, priority,
+               Iterations::until(first, bound, static_cast<std::uint64_t>(step), step > 0));
+}
+
+HEDDLE_ENTRY void GOMP_taskloop_ull(Body body, void* data, Copier copier, long bytes, long alignment,
+                                    unsigned flags, unsigned long amount, int priority,
+                                    Unsigned first, Unsigned bound, Unsigned step) {
+  run_taskloop(body, {data, copier, bytes, alignment}, flags, amount, priority,
+               Iterations::until(first, bound, step, (flags & flag::goes_up) != 0));
+}
+
+}  // namespace heddle::openmp::gcc

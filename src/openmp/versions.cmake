@@ -1,0 +1,23 @@
+# Writes into `folder` what follows from versions.map:
+#   aliases.ld           the second versions of names, which a version script cannot give
+#   refused_entries.inc  the OpenACC and plugin entries
+function(heddle_expand_versions map folder)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${map})
+  file(READ ${map} text)
+  string(REGEX MATCHALL "[ ](omp|acc|GOMP|GOACC)_[A-Za-z0-9_]+;" names "${text}")
+  foreach(name IN LISTS names)
+    string(STRIP "${name}" name)
+    if(name MATCHES "^(acc|GOACC|GOMP_PLUGIN)_")
+      string(APPEND refused "HEDDLE_REFUSE(${name})\n")
+    elseif(name MATCHES "^omp_target_.*_async$")
+      string(APPEND aliases "\"${name}@VERSION\" = ${name}_llvm;\n")
+    elseif(name AND NOT name STREQUAL "omp_control_tool")
+      string(APPEND aliases "\"${name}@VERSION\" = ${name};\n")
+    endif()
+    if(name MATCHES "_lock_?$")
+      string(APPEND aliases "\"${name}@OMP_1.0\" = ${name};\n")
+    endif()
+  endforeach()
+  file(GENERATE OUTPUT ${folder}/aliases.ld CONTENT "${aliases}")
+  file(GENERATE OUTPUT ${folder}/refused_entries.inc CONTENT "${refused}")
+endfunction()
