@@ -11,6 +11,7 @@ from statistics import median
 Figures = dict[str, float]
 
 TIME_LIMIT_SECONDS = 300
+DEBIAN_LIBOMP = Path("/usr/lib/llvm-19/lib/libomp.so.5")
 
 
 class BenchmarkError(Exception):
@@ -52,6 +53,8 @@ class Program:
 @dataclass(frozen=True)
 class Runtimes:
     heddle: Program
+    heddle_openmp: list[Program]  # GCC's binary, then Clang's.
+    libomp_under_gcc: Program
     limits: Program
     machine: Program
     libgomp: list[Program]
@@ -68,21 +71,31 @@ class Runtimes:
         return [*self.openmp, *self.tbb, self.starpu]
 
 
-def newer_build(program: Program, soname: str, library: Path, links: Path) -> Program:
-    """The same program on another build of its runtime, which it must find as `soname`."""
+def on_library(program: Program, name: str, soname: str, library: Path, links: Path) -> Program:
+    """The same program on another runtime, which it must find as `soname`."""
     if not library.exists():
         raise BenchmarkError(f"{library} does not exist")
-    folder = links / program.name
+    folder = links / name
     folder.mkdir(parents=True, exist_ok=True)
     (folder / soname).unlink(missing_ok=True)
     (folder / soname).symlink_to(library.resolve())
-    # Its own folder comes second, for the newer libraries that it needs in turn.
+    # Its own folder comes second, for the libraries that it needs in turn.
     environment = {**program.environment, "LD_LIBRARY_PATH": f"{folder}:{library.parent}"}
-    newer = replace(program, name=f"new {program.name}", environment=environment)
-    loaded = subprocess.check_output(["ldd", program.path], env=newer.full_environment(), text=True)
-    if str(folder / soname) not in loaded:
+    moved = replace(program, name=name, environment=environment)
+    require_loaded(moved, folder / soname)
+    return moved
+
+
+def on_heddle(program: Program, name: str, folder: Path) -> Program:
+    moved = Program(name, program.path, program.threads, {"LD_LIBRARY_PATH": str(folder)})
+    require_loaded(moved, folder)
+    return moved
+
+
+def require_loaded(program: Program, library: Path) -> None:
+    listing = subprocess.check_output(["ldd", program.path], env=program.full_environment())
+    if bytes(library) not in listing:
         raise BenchmarkError(f"{program.path} does not load {library}")
-    return newer
 
 
 def find_runtimes(build: Path, threads: int, newer_peers: Path | None) -> Runtimes:
@@ -92,14 +105,25 @@ def find_runtimes(build: Path, threads: int, newer_peers: Path | None) -> Runtim
     libgomp = [Program("libgomp", gcc / "on_openmp", threads, settings=policies)]
     libomp = [Program("libomp", build / "clang/on_openmp", threads, settings=policies)]
     tbb = [Program("oneTBB", gcc / "on_tbb", threads)]
+    links, heddle = build / "links", build.parent / "prefix/lib/heddle/openmp"
     if newer_peers is not None:
-        lib, links = newer_peers / "lib", build / "links"
-        libgomp.append(newer_build(libgomp[0], "libgomp.so.1", lib / "libgomp.so.1", links))
-        libomp.append(newer_build(libomp[0], "libomp.so.5", lib / "libomp.so", links))
-        tbb.append(newer_build(tbb[0], "libtbb.so.12", lib / "libtbb.so.12", links))
+        for builds, soname, file in (
+            (libgomp, "libgomp.so.1", "libgomp.so.1"),
+            (libomp, "libomp.so.5", "libomp.so"),
+            (tbb, "libtbb.so.12", "libtbb.so.12"),
+        ):
+            name = f"new {builds[0].name}"
+            builds.append(on_library(builds[0], name, soname, newer_peers / "lib" / file, links))
     starpu_environment = {"STARPU_SCHED": "lws", "STARPU_NOPENCL": "0", "STARPU_HOME": str(build)}
     return Runtimes(
         heddle=Program("Heddle", gcc / "on_heddle", threads),
+        heddle_openmp=[
+            on_heddle(libgomp[0], "Heddle under GCC", heddle),
+            on_heddle(libomp[0], "Heddle under Clang", heddle),
+        ],
+        libomp_under_gcc=on_library(
+            libgomp[0], "libomp under GCC", "libgomp.so.1", DEBIAN_LIBOMP, links
+        ),
         limits=Program("Heddle", gcc / "limits", threads),
         machine=Program("machine", gcc / "machine", threads),
         libgomp=libgomp,

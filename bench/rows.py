@@ -54,11 +54,14 @@ def count_instructions(program: Program, n: int) -> tuple[float, float]:
     return float(collected[1]), float(result.stdout.split()[1])
 
 
+def instructions_per_task(program: Program) -> float:
+    small, large = (count_instructions(program.with_threads(1), n) for n in (18, 23))
+    return (large[0] - small[0]) / (large[1] - small[1])
+
+
 def instructions(runtimes: Runtimes, _rounds: int) -> Iterator[Row]:
-    counts = {}
-    for program in [runtimes.heddle, *runtimes.openmp, *runtimes.tbb]:
-        small, large = (count_instructions(program.with_threads(1), n) for n in (18, 23))
-        counts[program.name] = (large[0] - small[0]) / (large[1] - small[1])
+    programs = [runtimes.heddle, *runtimes.openmp, *runtimes.tbb]
+    counts = {program.name: instructions_per_task(program) for program in programs}
     own = counts.pop("Heddle")
     peers = ", ".join(f"{name} {number(count)}" for name, count in counts.items())
     work = "Recursive empty tasks, 1 worker"

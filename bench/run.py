@@ -6,13 +6,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import openmp_rows
+import rows
 from programs import BenchmarkError, find_runtimes
-from rows import BENCHMARKS
+
+BENCHMARKS = rows.BENCHMARKS | openmp_rows.BENCHMARKS
+GROUPS = {"api": list(rows.BENCHMARKS), "openmp": list(openmp_rows.BENCHMARKS)}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    choices = ", ".join([*GROUPS, *BENCHMARKS])
+    parser.add_argument("names", nargs="*", metavar="NAME", help=choices)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--rounds", type=int, default=5, help="interleaved runs of each program")
     parser.add_argument("--threads", type=int, default=2, help="the targets are for 2")
@@ -20,9 +25,11 @@ def parse_arguments() -> argparse.Namespace:
         "--peers", type=Path, help="a prefix whose lib/ has newer libgomp, libomp and oneTBB"
     )
     arguments = parser.parse_args()
+    asked = arguments.names or GROUPS
+    arguments.names = [name for each in asked for name in GROUPS.get(each, [each])]
     for name in arguments.names:
         if name not in BENCHMARKS:
-            parser.error(f"there is no benchmark {name!r}; choose from {', '.join(BENCHMARKS)}")
+            parser.error(f"there is no benchmark {name!r}; choose from {choices}")
     if arguments.rounds < 1 or not 2 <= arguments.threads <= len(os.sched_getaffinity(0)):
         parser.error("it needs at least one round, and from 2 threads up to one for each CPU")
     return arguments
@@ -34,7 +41,7 @@ def main() -> None:
     print("| Work | Target | Met | Heddle | Peers (their time over Heddle's) |")
     print("|---|---|---|---|---|")
     round_trips = []
-    for name in arguments.names or BENCHMARKS:
+    for name in arguments.names:
         for row in BENCHMARKS[name](runtimes, arguments.rounds):
             cells = (row.work, row.target, "yes" if row.met else "**no**", row.heddle, row.peers)
             print(f"| {' | '.join(cells)} |", flush=True)

@@ -22,7 +22,7 @@ endfunction()
 function(heddle_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 program "" "" "SOURCES;USES")
   add_executable(${name} ${program_SOURCES})
-  target_include_directories(${name} PRIVATE .)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE ${program_USES} GTest::gmock_main)
 endfunction()
 
@@ -80,6 +80,8 @@ if(can_test_command)
   heddle_test(command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/command_test.py
                               $<TARGET_FILE:heddle_command>)
 endif()
+
+add_subdirectory(openmp)
 
 # Each case is a line "#elif defined(NAME)  // MESSAGE".
 set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/misuse.cpp)

@@ -5,9 +5,11 @@ endif()
 # Written last, when every part has been looked for.
 get_property(parts GLOBAL PROPERTY heddle_parts)
 file(RELATIVE_PATH demos_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/heddle)
+file(RELATIVE_PATH openmp_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/heddle/openmp)
 configure_file(heddle/build.hpp.in heddle/build.hpp @ONLY)
 
-add_executable(heddle_command heddle/demo.cpp heddle/info.cpp heddle/main.cpp)
+add_executable(heddle_command heddle/demo.cpp heddle/executable.cpp heddle/info.cpp heddle/main.cpp
+                              heddle/run.cpp)
 target_include_directories(heddle_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/heddle)
 target_link_libraries(heddle_command PRIVATE heddle_platform CLI11::CLI11 fmt::fmt-header-only
                                              nlohmann_json::nlohmann_json)

@@ -1,5 +1,6 @@
 #include <omp.h>
 
+#include "openmp_constructs.hpp"
 #include "support/openblas.hpp"
 #include "workloads/all.hpp"
 
@@ -86,5 +87,9 @@ int main(int argc, char** argv) {
   workloads["fib"] = [](const auto& arguments) { bench::time_fib(arguments, fib); };
   workloads["axpy"] = [](const auto& arguments) { bench::time_axpy(arguments, axpy); };
   workloads["uneven"] = uneven;
+  workloads["dynamic"] = bench::dynamic_one;
+  workloads["fork_join"] = bench::fork_join;
+  workloads["queens"] = bench::queens;
+  workloads["steps"] = bench::time_steps;
   return bench::dispatch(workloads, argc, argv);
 }

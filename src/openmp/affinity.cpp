@@ -121,7 +121,8 @@ std::string take_field(std::string_view& text) {
   if (!to_right) {
     return value.append(padding, ' ');
   }
-  return value.insert(with_zeros && value.starts_with('-') ? 1 : 0, padding, with_zeros ? '0' : ' ');
+  return value.insert(with_zeros && value.starts_with('-') ? 1 : 0, padding,
+                      with_zeros ? '0' : ' ');
 }
 
 }  // namespace

@@ -23,7 +23,16 @@ constexpr std::size_t no_limit = std::numeric_limits<std::size_t>::max();
 constexpr AllocatorHandle first_address = 4096;
 
 // omp.h's numbers.
-enum class Key { sync_hint = 1, alignment, access, pool_size, fallback, fb_data, pinned, partition };
+enum class Key {
+  sync_hint = 1,
+  alignment,
+  access,
+  pool_size,
+  fallback,
+  fb_data,
+  pinned,
+  partition
+};
 enum class Fallback : std::uintptr_t { default_memory = 11, null, abort, allocator };
 constexpr std::uintptr_t default_value = std::numeric_limits<std::uintptr_t>::max();
 
@@ -106,7 +115,8 @@ void* take_memory(std::size_t bytes, std::size_t alignment, AllocatorHandle hand
     return nullptr;
   }
   void* memory = static_cast<std::byte*>(block) + alignment;
-  header_of(memory) = {.block = block, .block_bytes = block_bytes, .bytes = bytes, .handle = handle};
+  header_of(memory) = {
+      .block = block, .block_bytes = block_bytes, .bytes = bytes, .handle = handle};
   return memory;
 }
 

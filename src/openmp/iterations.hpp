@@ -96,7 +96,8 @@ struct Grain {
   /// Tasks are cheap, and many of them even out an uneven loop.
   static constexpr std::uint64_t tasks_per_thread = 16;
 
-  [[nodiscard]] std::uint64_t task_count(std::uint64_t count, std::uint32_t threads) const noexcept {
+  [[nodiscard]] std::uint64_t task_count(std::uint64_t count,
+                                         std::uint32_t threads) const noexcept {
     switch (kind) {
       case Kind::size:
         return std::min(count, std::max(count / amount, one));

@@ -36,7 +36,8 @@ pthread_key_t thread_end_key() noexcept {
 
 Nesting with_size(Nesting nesting, std::uint32_t size) noexcept {
   nesting.active_level += size > 1 ? 1 : 0;
-  nesting.crowd = static_cast<int>(std::min<std::int64_t>(std::int64_t{size} * nesting.crowd, unlimited));
+  nesting.crowd =
+      static_cast<int>(std::min<std::int64_t>(std::int64_t{size} * nesting.crowd, unlimited));
   return nesting;
 }
 
@@ -123,6 +124,11 @@ void Leader::disband_idle_teams() noexcept {
       shared_.slots[depth]->disband();
     }
   }
+}
+
+void Leader::release_threads() noexcept {
+  disband_idle_teams();
+  shared_.slots.resize(shared_.depth);
 }
 
 void Leader::abandon_teams() noexcept {

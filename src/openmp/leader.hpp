@@ -33,7 +33,10 @@ class Leader {
              sched::Team::Job job) noexcept;
   void end() noexcept;
 
+  /// The next region forms a new team, from the same threads.
   void disband_idle_teams() noexcept;
+  /// The same, and it may get any threads.
+  void release_threads() noexcept;
   /// In the child of a fork, where their threads do not exist.
   void abandon_teams() noexcept;
 

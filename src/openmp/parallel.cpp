@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "openmp/entry.hpp"
 #include "openmp/leader.hpp"
 #include "openmp/settings.hpp"
 
@@ -79,8 +80,7 @@ void begin_parallel(TeamRequest request, Job job) noexcept {
                         .leader = task.member.position};
 
   Leader::Demand demand{.threads = wanted_threads(task, request)};
-  demand.may_shrink =
-      nesting.in_engine_task && controls.dynamic.value_or(request.threads == 0);
+  demand.may_shrink = nesting.in_engine_task && controls.dynamic.value_or(request.threads == 0);
   if (controls.thread_limit != unlimited && demand.threads > 1) {
     demand.threads = claim_threads(*outer.origin, demand.threads, controls.thread_limit);
     demand.claimed = demand.threads - 1;
@@ -112,6 +112,13 @@ void run_target(int thread_limit, Job job) {
   run_as_initial(origin, controls, job);
 }
 
-void disband_idle_teams() noexcept { Leader::current().disband_idle_teams(); }
+void end_idle_threads() noexcept {
+  Leader::current().release_threads();
+  try {
+    sched::end_free_threads();
+  } catch (const std::exception& fault) {
+    stop(fault);
+  }
+}
 
 }  // namespace heddle::openmp

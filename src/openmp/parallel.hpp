@@ -40,7 +40,7 @@ void run_teams(LeagueRequest request, Job job);
 /// Runs `job` as a new initial thread would, on the host.
 void run_target(int thread_limit, Job job);
 
-/// Lets the threads that wait for this one's next region sleep at once.
-void disband_idle_teams() noexcept;
+/// Ends the threads that wait for this one's next region, and those that no other thread counts on.
+void end_idle_threads() noexcept;
 
 }  // namespace heddle::openmp

@@ -110,7 +110,8 @@ Duration parse_spin_count(Scanner& text) {
     return active_spin;
   }
   auto polls = static_cast<double>(text.number<std::uint64_t>(0));
-  polls *= text.at_end() ? 1 : text.choice<double>({{"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"t", 1e12}});
+  polls *=
+      text.at_end() ? 1 : text.choice<double>({{"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"t", 1e12}});
   return std::chrono::duration_cast<Duration>(std::min(polls, 1e8) * 10ns);
 }
 
@@ -217,12 +218,14 @@ void read_the_rest(Settings& into) {
   read_number("OMP_MAX_TASK_PRIORITY", 0, store_in(into.highest_priority));
   read_flag("OMP_CANCELLATION", store_in(into.cancellation));
   read_flag("OMP_DISPLAY_AFFINITY", store_in(into.display_affinity));
-  read("OMP_AFFINITY_FORMAT", "text", [](Scanner& text) { return text.take_rest(); },
-       store_in(into.affinity_format));
+  read(
+      "OMP_AFFINITY_FORMAT", "text", [](Scanner& text) { return text.take_rest(); },
+      store_in(into.affinity_format));
   read_flag("KMP_SETTINGS", store_in(into.display_settings));
-  read("OMP_DISPLAY_ENV", "true, false or verbose",
-       [](Scanner& text) { return text.accept("verbose") || parse_flag(text); },
-       store_in(into.display_settings));
+  read(
+      "OMP_DISPLAY_ENV", "true, false or verbose",
+      [](Scanner& text) { return text.accept("verbose") || parse_flag(text); },
+      store_in(into.display_settings));
 }
 
 }  // namespace

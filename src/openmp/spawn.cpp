@@ -7,6 +7,7 @@
 #include "openmp/entry.hpp"
 #include "openmp/region.hpp"
 #include "openmp/settings.hpp"
+#include "sched/logs.hpp"
 
 namespace heddle::openmp {
 namespace {
@@ -78,7 +79,8 @@ void add_stand_in(Task& parent, const TaskSpec& spec) noexcept {
   const bool can_leave_it = may_reserve(parent);
   Task& owner = can_leave_it ? parent : parent.begin_inner(parent.environment, 0);
   reserve(owner, {}, spec.dependences.size());
-  commit(owner, {.body = do_nothing, .dependences = spec.dependences, .event = spec.event}, nullptr);
+  commit(owner, {.body = do_nothing, .dependences = spec.dependences, .event = spec.event},
+         nullptr);
   if (!can_leave_it) {
     owner.await_children();
     owner.end();
@@ -101,11 +103,19 @@ bool may_reserve(const Task& parent) noexcept {
   return !parent.is(Task::reserving) && (parent.owns_log() || parent.is(Task::unlinked));
 }
 
+bool must_run_now(const Task& parent, const TaskSpec& spec) noexcept {
+  // The log outgrows its bound while its tasks wait for events. Tasks that far back cannot start
+  // until others finish, and this may be the one to fulfil those events.
+  const bool must_overtake =
+      parent.is(Task::has_detached) && spec.dependences.empty() && sched::is_full(parent);
+  return spec.is_undeferred || parent.is(Task::is_final) || must_overtake;
+}
+
 bool may_defer(const Task& parent, const TaskSpec& spec) noexcept {
   // Even an eager task must not block on an event that it may be the one to fulfil.
   const bool runs_now =
       parent.is(Task::eager) && (spec.dependences.empty() || !parent.is(Task::has_detached));
-  return !spec.is_undeferred && !parent.is(Task::is_final) && !runs_now && may_reserve(parent);
+  return !must_run_now(parent, spec) && !runs_now && may_reserve(parent);
 }
 
 std::byte* reserve(Task& parent, Layout layout, std::size_t dependences) noexcept {

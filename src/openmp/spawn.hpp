@@ -72,6 +72,7 @@ struct Layout {
 
 // The general path. A deferred task takes two steps, since the compiler's code writes its data.
 
+[[nodiscard]] bool must_run_now(const Task& parent, const TaskSpec& spec) noexcept;
 [[nodiscard]] bool may_defer(const Task& parent, const TaskSpec& spec) noexcept;
 /// Whether reserve() may be called.
 [[nodiscard]] bool may_reserve(const Task& parent) noexcept;

@@ -15,9 +15,9 @@ class Topology {
   enum class Unit : std::uint8_t { thread, core, last_cache, memory_node, package };
 
   struct Cpu {
-    int number = 0;          // The system's.
-    int thread_in_core = 0;  // 0 for the first hardware thread.
-    std::vector<int> path;   // Its ancestors, from the whole machine down.
+    int number = 0;                       // The system's.
+    int thread_in_core = 0;               // 0 for the first hardware thread.
+    std::vector<int> path;                // Its ancestors, from the whole machine down.
     std::array<std::size_t, 5> depths{};  // For each Unit, how much of the path leads to its own.
   };
 

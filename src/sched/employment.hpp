@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -13,7 +15,7 @@ namespace heddle::sched {
 class Roster;
 class Team;
 
-/// A place in a team.
+/// A place in a team. With no team, it tells the thread to end.
 struct Posting {
   Team* team;
   std::uint32_t rank;
@@ -60,6 +62,7 @@ class Employment {
 
   /// Set before the worker is first free.
   std::size_t stack_bytes = 0;
+  pthread_t thread{};
   /// The roster that counts on getting this thread again. Changed only while it is hired, or by
   /// that roster.
   std::atomic<const Roster*> kept_by{nullptr};

@@ -55,6 +55,12 @@ void join_pool_for_teams() {
   }
 }
 
+void end_free_threads() {
+  if (Pool* pool = running_pool.load()) {
+    pool->end_free_threads();
+  }
+}
+
 std::uint32_t planned_workers() {
   const std::lock_guard guard(start_mutex);
   const Pool* pool = running_pool.load();

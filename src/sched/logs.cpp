@@ -31,10 +31,8 @@ std::byte* own_limit(task_log& log) noexcept { return std::to_address(own_room(l
 /// Under the owner's lock.
 void set_up_extension(task_log& log) noexcept {
   if (!has_flag(log, frame::extended)) {
-    log.extension = {.graph = nullptr,
-                     .head_chunk = nullptr,
-                     .limit = own_limit(log),
-                     .chunk_count = 0};
+    log.extension = {
+        .graph = nullptr, .head_chunk = nullptr, .limit = own_limit(log), .chunk_count = 0};
     log.flags.fetch_or(frame::extended, std::memory_order_release);
   }
 }
@@ -111,7 +109,8 @@ bool run_in_order(task_log& log, Worker& owner) noexcept {
 }
 
 bool is_full(const task_log& log) noexcept {
-  return chunk_count(log).load(std::memory_order_relaxed) >= most_chunks;
+  return has_flag(log, frame::extended) &&
+         chunk_count(log).load(std::memory_order_relaxed) >= most_chunks;
 }
 
 void stop_reading(task_log& log, Worker& owner, Chunk* chunk) noexcept {

@@ -23,8 +23,8 @@ void rewind(task_log& log, Worker& owner) noexcept;
 /// soon as the log is shared or forked.
 [[nodiscard]] bool run_in_order(task_log& log, Worker& owner) noexcept;
 
-/// Whether an `extended` log has reached the bound on tasks in flight.
-[[nodiscard]] bool is_full(const task_log& log) noexcept;
+/// Whether the log has reached the bound on tasks in flight.
+[[nodiscard]] HEDDLE_API bool is_full(const task_log& log) noexcept;
 
 /// By whoever consumes the log. `chunk` is null for the scope's own buffer.
 void stop_reading(task_log& log, Worker& owner, Chunk* chunk) noexcept;

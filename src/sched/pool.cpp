@@ -19,7 +19,7 @@ namespace heddle::sched {
 namespace {
 
 /// Gives the worker a thread. Returns an error number.
-int create_thread(pthread_t& thread, void* (*body)(void*), Worker& worker, std::size_t wanted = 0) {
+int create_thread(void* (*body)(void*), Worker& worker, std::size_t wanted = 0) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   std::size_t stack_bytes = 0;
@@ -28,7 +28,7 @@ int create_thread(pthread_t& thread, void* (*body)(void*), Worker& worker, std::
   pthread_attr_setstacksize(&attributes, stack_bytes);
   worker.employment().stack_bytes = stack_bytes;
   worker.expect_thieves();
-  const int fault = pthread_create(&thread, &attributes, body, &worker);
+  const int fault = pthread_create(&worker.employment().thread, &attributes, body, &worker);
   pthread_attr_destroy(&attributes);
   return fault;
 }
@@ -91,29 +91,23 @@ void Pool::plan_binding() {
 }
 
 void Pool::start_threads() {
-  std::vector<pthread_t> threads;
-  threads.reserve(size_);
   int fault = 0;
-  for (std::uint32_t seat = 1; seat < size_ && fault == 0; ++seat) {
-    pthread_t thread{};
-    Worker& worker = add_worker(seat);
+  while (own_workers_ + 1 < size_ && fault == 0) {
+    Worker& worker = add_worker(own_workers_ + 1);
     worker.employment().become_free();
-    fault = create_thread(thread, thread_main, worker);
-    if (fault == 0) {
-      threads.push_back(thread);
-    }
+    fault = create_thread(thread_main, worker);
+    own_workers_ += fault == 0 ? 1 : 0;
   }
   launch_.store(fault == 0 ? Launch::go : Launch::abandoned);
   for (Worker& worker : workers_) {
     worker.parker().unpark();
   }
-  for (const pthread_t thread : threads) {
-    fault == 0 ? pthread_detach(thread) : pthread_join(thread, nullptr);
-  }
   if (fault != 0) {
-    reject_thread(threads.size() + 2, size_, fault);
+    for (std::uint32_t index = 0; index < own_workers_; ++index) {
+      pthread_join(workers_[index].employment().thread, nullptr);
+    }
+    reject_thread(own_workers_ + 2, size_, fault);
   }
-  thread_count_ = size_ - 1;
 }
 
 void Pool::staff() {
@@ -121,7 +115,7 @@ void Pool::staff() {
     return;
   }
   const std::lock_guard guard(mutex_);
-  while (thread_count_ + 1 < size_) {
+  while (lacks_seated_thread()) {
     add_thread(0, false);
   }
   staffed_.store(true, std::memory_order_relaxed);
@@ -132,7 +126,12 @@ void Pool::staff() {
 
 bool Pool::has_empty_seats() {
   const std::lock_guard guard(mutex_);
-  return thread_count_ + 1 < size_;
+  return lacks_seated_thread();
+}
+
+/// Under mutex_.
+bool Pool::lacks_seated_thread() const noexcept {
+  return own_workers_ + 1 < size_ || (!retired_.empty() && retired_.back()->seat() != 0);
 }
 
 Worker* Pool::hire_free(const std::function<bool(Worker&)>& suits) {
@@ -147,7 +146,7 @@ Worker* Pool::hire_free(const std::function<bool(Worker&)>& suits) {
 
 Worker& Pool::hire_new(std::size_t stack_bytes) {
   const std::lock_guard guard(mutex_);
-  if (size_ == 1 && thread_count_ == 0) {
+  if (size_ == 1 && own_workers_ == 0) {
     has_process_fence_.store(platform::enable_process_fence(), std::memory_order_relaxed);
   }
   return add_thread(stack_bytes, true);
@@ -155,16 +154,42 @@ Worker& Pool::hire_new(std::size_t stack_bytes) {
 
 /// Under mutex_.
 Worker& Pool::add_thread(std::size_t stack_bytes, bool is_hired) {
-  const std::uint32_t seat = thread_count_ + 1;
-  Worker& worker = add_worker(seat < size_ ? seat : 0);
-  pthread_t thread{};
-  if (const int fault = create_thread(thread, thread_main, worker, stack_bytes); fault != 0) {
-    reject_thread(seat + 1, is_hired ? 0 : size_, fault);
+  if (retired_.empty()) {
+    ++own_workers_;
+    retired_.push_back(&add_worker(own_workers_ < size_ ? own_workers_ : 0));
   }
-  ++thread_count_;
-  pthread_detach(thread);
-  is_hired ? worker.employment().begin_hired() : worker.employment().become_free();
+  Worker& worker = *retired_.back();
+  Employment& employment = worker.employment();
+  employment.begin_hired();
+  if (const int fault = create_thread(thread_main, worker, stack_bytes); fault != 0) {
+    reject_thread(own_workers_ + 2 - retired_.size(), is_hired ? 0 : size_, fault);
+  }
+  retired_.pop_back();
+  if (!is_hired) {
+    employment.become_free();
+    worker.parker().unpark();
+  }
   return worker;
+}
+
+void Pool::end_free_threads() {
+  const auto is_unclaimed = [](Worker& worker) {
+    return worker.employment().kept_by.load(std::memory_order_relaxed) == nullptr;
+  };
+  // A thread that ends gives up its own roster, so more may turn up.
+  std::vector<Worker*> ended;
+  while (Worker* worker = hire_free(is_unclaimed)) {
+    worker->employment().post({});
+    worker->parker().unpark();
+    pthread_join(worker->employment().thread, nullptr);
+    ended.push_back(worker);
+  }
+  const std::lock_guard guard(mutex_);
+  retired_.insert(retired_.end(), ended.begin(), ended.end());
+  std::ranges::sort(retired_, {}, &Worker::seat);
+  while (is_staffed() && lacks_seated_thread()) {
+    add_thread(0, false);
+  }
 }
 
 void* Pool::thread_main(void* worker) noexcept {
@@ -180,12 +205,17 @@ void* Pool::thread_main(void* worker) noexcept {
   pool.bind_this_thread(self);
   self.attach_thread();
   pool.live_as(self);
+  self.detach_thread();
+  return nullptr;
 }
 
 void Pool::live_as(Worker& self) noexcept {
   Employment& employment = self.employment();
   while (true) {
     if (const Posting* posting = employment.posting()) {
+      if (posting->team == nullptr) {
+        return;
+      }
       posting->team->serve(self, posting->rank);
     } else if (self.seat() != 0 && is_staffed() && employment.is_free()) {
       self.search().help_until_hired();

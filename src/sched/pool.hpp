@@ -41,6 +41,9 @@ class Pool {
   /// Starts a thread, which is hired already. Throws `heddle::error` if it cannot.
   Worker& hire_new(std::size_t stack_bytes);
 
+  /// Ends the threads that are free and in no roster. A staffed pool then starts new ones.
+  void end_free_threads();
+
   /// The pool's own threads, plus one for the application's.
   [[nodiscard]] std::uint32_t size() const noexcept { return size_; }
   [[nodiscard]] Sleepers& sleepers() noexcept { return sleepers_; }
@@ -71,7 +74,8 @@ class Pool {
   void plan_binding();
   void start_threads();
   Worker& add_thread(std::size_t stack_bytes, bool is_hired);
-  [[noreturn]] void live_as(Worker& self) noexcept;
+  [[nodiscard]] bool lacks_seated_thread() const noexcept;
+  void live_as(Worker& self) noexcept;
   void bind_this_thread(Worker& worker) const noexcept;
   Worker& add_worker(std::uint32_t seat);
 
@@ -87,8 +91,9 @@ class Pool {
   Sleepers sleepers_;
   std::atomic<std::uint64_t> fence_number_{0};
 
-  std::mutex mutex_;  // Guards the rest.
-  std::uint32_t thread_count_ = 0;
+  std::mutex mutex_;               // Guards the rest.
+  std::uint32_t own_workers_ = 0;  // Those made for the pool's threads.
+  std::vector<Worker*> retired_;   // Of those, the ones that have no thread. Seated ones come last.
   std::deque<Worker> workers_;
   std::vector<Worker*> vacant_;
 };

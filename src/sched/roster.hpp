@@ -20,6 +20,10 @@ HEDDLE_API void join_pool_for_teams();
 /// The pool's size, whether or not it has started.
 HEDDLE_API std::uint32_t planned_workers();
 
+/// Ends the pool's threads that are free and in no roster, and with them their thread-local data.
+/// Throws `heddle::error` if the pool needs new ones and cannot create them.
+HEDDLE_API void end_free_threads();
+
 /// One leader's source of members, from the pool if it has free threads, and otherwise new.
 class HEDDLE_API Roster {
  public:

@@ -52,8 +52,8 @@ class HEDDLE_API Team : public Source {
   void serve(Worker& self, std::uint32_t rank) noexcept;
 
   void begin_job(std::uint32_t rank) noexcept;
-  /// Returns when all have come and nothing is held, or the job is cancelled, which gives false. Runs
-  /// the team's tasks meanwhile. The member has joined its own.
+  /// Returns when all have come and nothing is held, or the job is cancelled, which gives false.
+  /// Runs the team's tasks meanwhile. The member has joined its own.
   bool barrier(std::uint32_t rank) noexcept;
   /// The job's last barrier, which even cancellation does not skip.
   void join(std::uint32_t rank) noexcept;

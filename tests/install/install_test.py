@@ -50,7 +50,8 @@ class Installed(unittest.TestCase):
         for needed in re.findall(r"NEEDED.*\[(.*)\]", output_of("readelf", "-d", library)):
             self.assertRegex(needed, r"^(libc|libm|libstdc\+\+|libgcc_s|ld-linux.*)\.so")
         for line in output_of("nm", "-DC", "--defined-only", library).splitlines():
-            self.assertRegex(line, r"^\w+ \w (\w+ (name )?for )?heddle::(?!sched|deps|platform)")
+            public = r"(\w+ (name )?for )?heddle::(?!sched|deps|platform).*@@HEDDLE_1"
+            self.assertRegex(line, rf"^\w+ \w ({public}|.*@@HEDDLE_PRIVATE|HEDDLE_\w+)$")
 
     def test_the_docs_snippets_work_through_pkg_config(self):
         search = str(self.prefix / "lib/pkgconfig")

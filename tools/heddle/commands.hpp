@@ -14,4 +14,8 @@ std::string demo_names();
 /// Replaces this process with the demo.
 [[noreturn]] void run_demo(const std::string& name, std::vector<std::string> arguments);
 
+/// Replaces this process with the program, on Heddle's OpenMP runtime. If it cannot be started,
+/// this gives the status that a shell would.
+int run_program(const std::vector<std::string>& command);
+
 }  // namespace heddle::tool

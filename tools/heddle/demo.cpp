@@ -1,12 +1,11 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <heddle/error.hpp>
 
 #include "build.hpp"
 #include "commands.hpp"
+#include "process.hpp"
 
 namespace heddle::tool {
 namespace {
@@ -35,15 +34,9 @@ void run_demo(const std::string& name, std::vector<std::string> arguments) {
     throw error(
         fmt::format("the demo {} was not built; install {}, and build again", name, part->missing));
   }
-  const std::filesystem::path bin = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  std::string program = (bin / build::demos_from_bin / name).lexically_normal();
-  std::vector<char*> words{program.data()};
-  for (std::string& argument : arguments) {
-    words.push_back(argument.data());
-  }
-  words.push_back(nullptr);
-  execv(program.c_str(), words.data());
-  throw error(fmt::format("cannot run {}: {}", program, std::generic_category().message(errno)));
+  const std::string program = installed(build::demos_from_bin) / name;
+  arguments.insert(arguments.begin(), program);
+  throw error(fmt::format("cannot run {}: {}", program, become(arguments).message()));
 }
 
 }  // namespace heddle::tool

@@ -16,7 +16,7 @@ const Controls& controls() noexcept { return Task::current().controls(); }
 const Nesting& nesting() noexcept { return Member::current().region.nesting(); }
 
 template <class Field>
-void set(Field Controls::*field, const std::type_identity_t<Field>& value) {
+void set(Field Controls::* field, const std::type_identity_t<Field>& value) {
   Task::current().change_controls([&](Controls& changed) { changed.*field = value; });
 }
 
@@ -31,7 +31,8 @@ const Member* ancestor_at(int level) noexcept {
 
 /// Once threads are bound, their masks no longer say what the process may use.
 int count_cpus() {
-  return settings().places.empty() ? static_cast<int>(platform::allowed_cpus().size()) : settings().cpus;
+  return settings().places.empty() ? static_cast<int>(platform::allowed_cpus().size())
+                                   : settings().cpus;
 }
 
 double seconds_from(int (*ask)(clockid_t, timespec*)) noexcept {
@@ -56,7 +57,8 @@ HEDDLE_QUERY(omp_in_explicit_task, int(Task::current().outer != nullptr))
 HEDDLE_QUERY(omp_get_max_threads, controls().threads)
 HEDDLE_QUERY(omp_get_thread_limit, controls().thread_limit)
 HEDDLE_QUERY(omp_get_dynamic, int(is_dynamic(Task::current())))
-HEDDLE_QUERY(omp_get_nested, int(controls().most_active_levels > std::max(nesting().active_level, 1)))
+HEDDLE_QUERY(omp_get_nested,
+             int(controls().most_active_levels > std::max(nesting().active_level, 1)))
 HEDDLE_QUERY(omp_get_max_active_levels, controls().most_active_levels)
 HEDDLE_QUERY(omp_get_supported_active_levels, supported_active_levels)
 HEDDLE_QUERY(omp_get_default_device, controls().default_device)
@@ -152,12 +154,11 @@ HEDDLE_ENTRY void omp_get_schedule_8_(unsigned* code, std::int64_t* chunk) {
 HEDDLE_ENTRY void omp_fulfill_event(deps::Event* event) { event->fulfil(); }
 HEDDLE_ENTRY void omp_fulfill_event_(deps::Event* event) { event->fulfil(); }  // By value.
 
-/// The threads stay, but sleep.
 HEDDLE_ENTRY int omp_pause_resource_all(int /*kind*/) {
   if (nesting().level > 0) {
     return -1;
   }
-  disband_idle_teams();
+  end_idle_threads();
   return 0;
 }
 

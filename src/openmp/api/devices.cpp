@@ -47,7 +47,8 @@ struct BlockCopy {
 
   void operator()() const noexcept { copy(to, from, axes); }
 
-  static void copy(std::byte* target, const std::byte* source, std::span<const Axis> left) noexcept {
+  static void copy(std::byte* target, const std::byte* source,
+                   std::span<const Axis> left) noexcept {
     const Axis& axis = left.front();
     if (left.size() == 1) {
       std::memmove(target, source, axis.count * axis.to_stride);
@@ -157,13 +158,10 @@ HEDDLE_ENTRY int omp_target_memcpy(void* to, const void* from, std::size_t bytes
   return 0;
 }
 
-HEDDLE_ENTRY int omp_target_memcpy_rect(void* to, const void* from, std::size_t element_bytes,
-                                        int rank, const std::size_t* counts,
-                                        const std::size_t* to_offsets,
-                                        const std::size_t* from_offsets,
-                                        const std::size_t* to_extents,
-                                        const std::size_t* from_extents, int to_device,
-                                        int from_device) {
+HEDDLE_ENTRY int omp_target_memcpy_rect(
+    void* to, const void* from, std::size_t element_bytes, int rank, const std::size_t* counts,
+    const std::size_t* to_offsets, const std::size_t* from_offsets, const std::size_t* to_extents,
+    const std::size_t* from_extents, int to_device, int from_device) {
   const int result = check_block_copy(to, from, rank, to_device, from_device);
   if (result == 0) {
     BlockCopy(to, from, element_bytes, {counts, static_cast<std::size_t>(rank)},
@@ -183,14 +181,15 @@ HEDDLE_ENTRY int omp_target_memcpy_rect(void* to, const void* from, std::size_t 
     run_as_task({objects, count, is_from_gcc}, [=] { std::memset(memory, value, bytes); });        \
     return memory;                                                                                 \
   }                                                                                                \
-  HEDDLE_ENTRY int omp_target_memcpy_async##suffix(                                                \
-      void* to, const void* from, std::size_t bytes, std::size_t to_offset,                        \
-      std::size_t from_offset, int to_device, int from_device, int count,                          \
-      const std::byte* objects) {                                                                  \
+  HEDDLE_ENTRY int omp_target_memcpy_async##suffix(void* to, const void* from, std::size_t bytes,  \
+                                                   std::size_t to_offset, std::size_t from_offset, \
+                                                   int to_device, int from_device, int count,      \
+                                                   const std::byte* objects) {                     \
     if (!is_host(to_device) || !is_host(from_device)) {                                            \
       return EINVAL;                                                                               \
     }                                                                                              \
-    run_as_task({objects, count, is_from_gcc}, plain_copy(to, from, bytes, to_offset, from_offset)); \
+    run_as_task({objects, count, is_from_gcc},                                                     \
+                plain_copy(to, from, bytes, to_offset, from_offset));                              \
     return 0;                                                                                      \
   }                                                                                                \
   HEDDLE_ENTRY int omp_target_memcpy_rect_async##suffix(                                           \

@@ -32,8 +32,8 @@ inline void give_to_fortran(const char* text, const char** result, std::size_t* 
 }  // namespace heddle::openmp
 
 /// Defines a routine with no arguments, for both languages.
-#define HEDDLE_QUERY(name, ...)                      \
-  HEDDLE_ENTRY auto name() { return __VA_ARGS__; }   \
+#define HEDDLE_QUERY(name, ...)                    \
+  HEDDLE_ENTRY auto name() { return __VA_ARGS__; } \
   HEDDLE_ENTRY auto name##_() { return name(); }
 
 /// Adds Fortran's entries to a routine that takes one integer.

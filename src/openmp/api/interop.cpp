@@ -7,8 +7,9 @@ namespace heddle::openmp {
 namespace {
 
 /// By property, from -1 downwards.
-constexpr std::array property_names{"fr_id",    "fr_name", "vendor",         "vendor_name", "device_num",
-                                    "platform", "device",  "device_context", "targetsync"};
+constexpr std::array property_names{"fr_id",       "fr_name",        "vendor",
+                                    "vendor_name", "device_num",     "platform",
+                                    "device",      "device_context", "targetsync"};
 
 /// By return code, from 1 downwards.
 constexpr std::array code_meanings{"the property has no value here",

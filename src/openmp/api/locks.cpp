@@ -74,9 +74,9 @@ int test_nest_lock(void* variable) {
 }  // namespace
 
 // For C, for Fortran, and for Intel's compilers, which pass a location and a thread first.
-#define LOCK_ENTRIES(name, function)                                      \
-  HEDDLE_ENTRY auto omp_##name(void* lock) { return function(lock); }     \
-  HEDDLE_ENTRY auto omp_##name##_(void* lock) { return function(lock); }  \
+#define LOCK_ENTRIES(name, function)                                     \
+  HEDDLE_ENTRY auto omp_##name(void* lock) { return function(lock); }    \
+  HEDDLE_ENTRY auto omp_##name##_(void* lock) { return function(lock); } \
   HEDDLE_ENTRY auto __kmpc_##name(const void*, int, void* lock) { return function(lock); }
 
 LOCK_ENTRIES(init_lock, init_lock)

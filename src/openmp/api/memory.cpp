@@ -22,7 +22,9 @@ HEDDLE_ENTRY AllocatorHandle omp_init_allocator_8_(const std::uintptr_t* space,
 }
 
 HEDDLE_ENTRY void omp_destroy_allocator(AllocatorHandle handle) { destroy_allocator(handle); }
-HEDDLE_ENTRY void omp_destroy_allocator_(const AllocatorHandle* handle) { destroy_allocator(*handle); }
+HEDDLE_ENTRY void omp_destroy_allocator_(const AllocatorHandle* handle) {
+  destroy_allocator(*handle);
+}
 
 HEDDLE_QUERY(omp_get_default_allocator, Task::current().controls().allocator)
 

@@ -33,7 +33,8 @@ std::string_view text_of(const char* format) noexcept { return format != nullptr
 
 }  // namespace
 
-HEDDLE_QUERY(omp_get_proc_bind, int(settings().binding_at(Member::current().region.nesting().level)))
+HEDDLE_QUERY(omp_get_proc_bind,
+             int(settings().binding_at(Member::current().region.nesting().level)))
 HEDDLE_QUERY(omp_get_num_places, int(settings().places.size()))
 HEDDLE_QUERY(omp_get_place_num, Member::current().position.place)
 HEDDLE_QUERY(omp_get_partition_num_places, Member::current().position.count)
@@ -58,19 +59,19 @@ HEDDLE_ENTRY void omp_get_partition_place_nums_(int* places) { list_partition(pl
 HEDDLE_ENTRY void omp_get_partition_place_nums_8_(std::int64_t* places) { list_partition(places); }
 
 // LLVM's omp.h renames these four to `ompc_*`.
-#define AFFINITY_ENTRIES(prefix)                                                          \
-  HEDDLE_ENTRY void prefix##_set_affinity_format(const char* format) {                    \
-    set_affinity_format(text_of(format));                                                 \
-  }                                                                                       \
-  HEDDLE_ENTRY std::size_t prefix##_get_affinity_format(char* room, std::size_t bytes) {  \
-    return copy_to_c(affinity_format(), room, bytes);                                     \
-  }                                                                                       \
-  HEDDLE_ENTRY void prefix##_display_affinity(const char* format) {                       \
-    display_affinity(text_of(format));                                                    \
-  }                                                                                       \
-  HEDDLE_ENTRY std::size_t prefix##_capture_affinity(char* room, std::size_t bytes,       \
-                                                     const char* format) {                \
-    return copy_to_c(describe_affinity(text_of(format)), room, bytes);                    \
+#define AFFINITY_ENTRIES(prefix)                                                         \
+  HEDDLE_ENTRY void prefix##_set_affinity_format(const char* format) {                   \
+    set_affinity_format(text_of(format));                                                \
+  }                                                                                      \
+  HEDDLE_ENTRY std::size_t prefix##_get_affinity_format(char* room, std::size_t bytes) { \
+    return copy_to_c(affinity_format(), room, bytes);                                    \
+  }                                                                                      \
+  HEDDLE_ENTRY void prefix##_display_affinity(const char* format) {                      \
+    display_affinity(text_of(format));                                                   \
+  }                                                                                      \
+  HEDDLE_ENTRY std::size_t prefix##_capture_affinity(char* room, std::size_t bytes,      \
+                                                     const char* format) {               \
+    return copy_to_c(describe_affinity(text_of(format)), room, bytes);                   \
   }
 
 AFFINITY_ENTRIES(omp)

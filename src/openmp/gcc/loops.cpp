@@ -138,21 +138,20 @@ Member& leave_loop() noexcept {
 // NOLINTBEGIN(bugprone-macro-parentheses): some arguments are parameter lists.
 
 // `chunk_parameter` is empty for the schedules that come from a setting.
-#define LOOP_ENTRIES(name, schedule, is_ordered, chunk_parameter)                                  \
-  HEDDLE_ENTRY bool GOMP_loop_##name##_start(long first, long bound, long step,                    \
-                                             chunk_parameter(long) long* begin, long* end) {       \
-    return start({iterations_of(first, bound, step), schedule, is_ordered}, begin, end);           \
-  }                                                                                                \
-  HEDDLE_ENTRY bool GOMP_loop_ull_##name##_start(bool goes_up, Unsigned first, Unsigned bound,     \
-                                                 Unsigned step,                                    \
-                                                 chunk_parameter(Unsigned) Unsigned* begin,        \
-                                                 Unsigned* end) {                                  \
-    return start({Iterations::until(first, bound, step, goes_up), schedule, is_ordered}, begin,    \
-                 end);                                                                             \
-  }                                                                                                \
-  HEDDLE_ENTRY bool GOMP_loop_##name##_next(long* begin, long* end) { return next(begin, end); }   \
-  HEDDLE_ENTRY bool GOMP_loop_ull_##name##_next(Unsigned* begin, Unsigned* end) {                  \
-    return next(begin, end);                                                                       \
+#define LOOP_ENTRIES(name, schedule, is_ordered, chunk_parameter)                                \
+  HEDDLE_ENTRY bool GOMP_loop_##name##_start(long first, long bound, long step,                  \
+                                             chunk_parameter(long) long* begin, long* end) {     \
+    return start({iterations_of(first, bound, step), schedule, is_ordered}, begin, end);         \
+  }                                                                                              \
+  HEDDLE_ENTRY bool GOMP_loop_ull_##name##_start(                                                \
+      bool goes_up, Unsigned first, Unsigned bound, Unsigned step,                               \
+      chunk_parameter(Unsigned) Unsigned* begin, Unsigned* end) {                                \
+    return start({Iterations::until(first, bound, step, goes_up), schedule, is_ordered}, begin,  \
+                 end);                                                                           \
+  }                                                                                              \
+  HEDDLE_ENTRY bool GOMP_loop_##name##_next(long* begin, long* end) { return next(begin, end); } \
+  HEDDLE_ENTRY bool GOMP_loop_ull_##name##_next(Unsigned* begin, Unsigned* end) {                \
+    return next(begin, end);                                                                     \
   }
 
 #define UNORDERED_ENTRIES(name, schedule, chunk_parameter)                                         \
@@ -164,22 +163,22 @@ Member& leave_loop() noexcept {
                  {{body, data}, {iterations_of(first, bound, step), schedule}});                   \
   }
 
-#define MONOTONIC_ENTRIES(name, schedule, chunk_parameter)                                         \
-  UNORDERED_ENTRIES(name, schedule, chunk_parameter)                                               \
-  LOOP_ENTRIES(ordered_##name, schedule, true, chunk_parameter)                                    \
-  HEDDLE_ENTRY bool GOMP_loop_doacross_##name##_start(                                             \
-      unsigned depth, const long* counts, chunk_parameter(long) long* begin, long* end) {          \
-    return start_doacross({counts, depth}, schedule, begin, end);                                  \
-  }                                                                                                \
-  HEDDLE_ENTRY bool GOMP_loop_ull_doacross_##name##_start(                                         \
-      unsigned depth, const Unsigned* counts, chunk_parameter(Unsigned) Unsigned* begin,           \
-      Unsigned* end) {                                                                             \
-    return start_doacross({counts, depth}, schedule, begin, end);                                  \
-  }                                                                                                \
-  HEDDLE_ENTRY void GOMP_parallel_loop_##name##_start(Body body, void* data, unsigned threads,     \
-                                                      long first, long bound, long step,           \
-                                                      [[maybe_unused]] long chunk) {               \
-    begin_combined(threads, {{body, data}, {iterations_of(first, bound, step), schedule}});        \
+#define MONOTONIC_ENTRIES(name, schedule, chunk_parameter)                                     \
+  UNORDERED_ENTRIES(name, schedule, chunk_parameter)                                           \
+  LOOP_ENTRIES(ordered_##name, schedule, true, chunk_parameter)                                \
+  HEDDLE_ENTRY bool GOMP_loop_doacross_##name##_start(                                         \
+      unsigned depth, const long* counts, chunk_parameter(long) long* begin, long* end) {      \
+    return start_doacross({counts, depth}, schedule, begin, end);                              \
+  }                                                                                            \
+  HEDDLE_ENTRY bool GOMP_loop_ull_doacross_##name##_start(                                     \
+      unsigned depth, const Unsigned* counts, chunk_parameter(Unsigned) Unsigned* begin,       \
+      Unsigned* end) {                                                                         \
+    return start_doacross({counts, depth}, schedule, begin, end);                              \
+  }                                                                                            \
+  HEDDLE_ENTRY void GOMP_parallel_loop_##name##_start(Body body, void* data, unsigned threads, \
+                                                      long first, long bound, long step,       \
+                                                      [[maybe_unused]] long chunk) {           \
+    begin_combined(threads, {{body, data}, {iterations_of(first, bound, step), schedule}});    \
   }
 
 #define WITH_CHUNK(type) type chunk,
@@ -199,7 +198,8 @@ UNORDERED_ENTRIES(maybe_nonmonotonic_runtime, runtime_schedule(nonmonotonic), NO
 // Since GCC 9, for loops with task reductions, scans or conditional lastprivates.
 
 HEDDLE_ENTRY bool GOMP_loop_start(long first, long bound, long step, long code, long chunk,
-                                  long* begin, long* end, ReductionArray reductions, void** memory) {
+                                  long* begin, long* end, ReductionArray reductions,
+                                  void** memory) {
   begin_extras(reductions, memory);
   return start({iterations_of(first, bound, step), decode_schedule(code, chunk)}, begin, end);
 }
@@ -211,9 +211,9 @@ HEDDLE_ENTRY bool GOMP_loop_ordered_start(long first, long bound, long step, lon
   return start({iterations_of(first, bound, step), decode_schedule(code, chunk), true}, begin, end);
 }
 
-HEDDLE_ENTRY bool GOMP_loop_doacross_start(unsigned depth, const long* counts, long code, long chunk,
-                                           long* begin, long* end, ReductionArray reductions,
-                                           void** memory) {
+HEDDLE_ENTRY bool GOMP_loop_doacross_start(unsigned depth, const long* counts, long code,
+                                           long chunk, long* begin, long* end,
+                                           ReductionArray reductions, void** memory) {
   begin_extras(reductions, memory);
   return start_doacross({counts, depth}, decode_schedule(code, chunk), begin, end);
 }

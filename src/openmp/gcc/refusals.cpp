@@ -2,9 +2,9 @@
 // mentions them still loads.
 #include "openmp/entry.hpp"
 
-#define HEDDLE_REFUSE(name)                                                                  \
-  HEDDLE_ENTRY void name() {                                                                 \
-    heddle::openmp::stop("the program called " #name                                         \
+#define HEDDLE_REFUSE(name)                                                                        \
+  HEDDLE_ENTRY void name() {                                                                       \
+    heddle::openmp::stop("the program called " #name                                               \
                          ", but OpenACC and device plugins are not supported; run it on libgomp"); \
   }
 

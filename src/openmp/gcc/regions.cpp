@@ -3,9 +3,9 @@
 #include <string>
 
 #include "openmp/allocators.hpp"
+#include "openmp/cancellation.hpp"
 #include "openmp/gcc/abi.hpp"
 #include "openmp/lock.hpp"
-#include "openmp/cancellation.hpp"
 
 namespace heddle::openmp::gcc {
 namespace {
@@ -26,7 +26,8 @@ void report_directive(const char* severity, const char* message, std::size_t len
   std::string line = std::string("\nlibgomp: ") + severity + "error directive encountered";
   if (message != nullptr) {
     line += ": ";
-    line += length == std::string::npos ? std::string_view(message) : std::string_view(message, length);
+    line +=
+        length == std::string::npos ? std::string_view(message) : std::string_view(message, length);
   }
   line += '\n';
   std::fwrite(line.data(), 1, line.size(), stderr);
@@ -65,8 +66,12 @@ HEDDLE_ENTRY void GOMP_single_copy_end(void* data) { Member::current().broadcast
 
 HEDDLE_ENTRY void GOMP_critical_start() { unnamed_critical.lock(); }
 HEDDLE_ENTRY void GOMP_critical_end() { unnamed_critical.unlock(); }
-HEDDLE_ENTRY void GOMP_critical_name_start(void** name) { Lock::at(static_cast<void*>(name)).lock(); }
-HEDDLE_ENTRY void GOMP_critical_name_end(void** name) { Lock::at(static_cast<void*>(name)).unlock(); }
+HEDDLE_ENTRY void GOMP_critical_name_start(void** name) {
+  Lock::at(static_cast<void*>(name)).lock();
+}
+HEDDLE_ENTRY void GOMP_critical_name_end(void** name) {
+  Lock::at(static_cast<void*>(name)).unlock();
+}
 HEDDLE_ENTRY void GOMP_atomic_start() { atomic_lock.lock(); }
 HEDDLE_ENTRY void GOMP_atomic_end() { atomic_lock.unlock(); }
 

@@ -11,9 +11,12 @@ namespace {
 constexpr unsigned nowait = 1;
 
 void check_offload(int device) noexcept {
+  constexpr int no_clause = -1;
   constexpr int if_clause_is_false = -2;
-  if (settings().offload == Offload::mandatory && device != if_clause_is_false) {
-    stop("OMP_TARGET_OFFLOAD is mandatory, but target regions run only on the host");
+  device = device == no_clause ? Task::current().controls().default_device : device;
+  if (settings().offload == Offload::mandatory && device != if_clause_is_false &&
+      !is_host(device)) {
+    stop("OMP_TARGET_OFFLOAD is mandatory, but there is no device " + std::to_string(device));
   }
 }
 
@@ -25,7 +28,8 @@ int thread_limit_in(void* const* arguments) noexcept {
   constexpr std::intptr_t thread_limit = 0x200;
   while (arguments != nullptr && *arguments != nullptr) {
     const auto id = std::bit_cast<std::intptr_t>(*arguments++);
-    const auto value = (id & value_follows) != 0 ? std::bit_cast<std::intptr_t>(*arguments++) : id >> 16;
+    const auto value =
+        (id & value_follows) != 0 ? std::bit_cast<std::intptr_t>(*arguments++) : id >> 16;
     if ((id & (id_mask | device_mask)) == thread_limit) {
       return static_cast<int>(std::min<std::intptr_t>(value, unlimited));
     }
@@ -53,13 +57,15 @@ struct Variables {
   /// Calls `place` with each firstprivate variable's index and offset in the task's data.
   Layout lay_out(const auto& place) const {
     constexpr unsigned firstprivate = 0x0c;
-    Layout layout{.bytes = sizeof(TargetTask) + addresses.size_bytes(), .alignment = alignof(void*)};
+    Layout layout{.bytes = sizeof(TargetTask) + addresses.size_bytes(),
+                  .alignment = alignof(void*)};
     for (std::size_t index = 0; index < addresses.size(); ++index) {
       if ((kinds[index] & 0xffU) == firstprivate && addresses[index] != nullptr) {
         const std::size_t alignment = std::size_t{1} << (kinds[index] >> 8U);
         const std::size_t offset = detail::round_up(layout.bytes, alignment);
         place(index, offset);
-        layout = {.bytes = offset + sizes[index], .alignment = std::max(layout.alignment, alignment)};
+        layout = {.bytes = offset + sizes[index],
+                  .alignment = std::max(layout.alignment, alignment)};
       }
     }
     return layout;
@@ -104,9 +110,8 @@ HEDDLE_ENTRY void GOMP_target_ext(int device, Body body, std::size_t count, void
   Dependences dependences;
   read_dependences(depend, dependences);
   const Variables variables{.addresses = {addresses, count}, .sizes = sizes, .kinds = kinds};
-  const TaskSpec spec{.body = TargetTask::run,
-                      .dependences = dependences,
-                      .is_undeferred = (flags & nowait) == 0};
+  const TaskSpec spec{
+      .body = TargetTask::run, .dependences = dependences, .is_undeferred = (flags & nowait) == 0};
   spawn(spec, variables.lay_out([](std::size_t, std::size_t) {}), [&](std::byte* data) {
     ::new (data) TargetTask{.body = body, .thread_limit = thread_limit_in(arguments)};
     variables.copy_to(data);
@@ -127,7 +132,8 @@ HEDDLE_ENTRY void GOMP_target_update_ext(int device, std::size_t /*count*/, void
 
 HEDDLE_ENTRY void GOMP_target_enter_exit_data(int device, std::size_t /*count*/,
                                               void** /*addresses*/, const std::size_t* /*sizes*/,
-                                              const void* /*kinds*/, unsigned flags, void** depend) {
+                                              const void* /*kinds*/, unsigned flags,
+                                              void** depend) {
   order_only(device, flags, depend);
 }
 

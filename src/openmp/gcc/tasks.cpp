@@ -18,7 +18,8 @@ struct Payload {
   Payload(void* its_data, Copier its_copier, long bytes, long alignment) noexcept
       : data(its_data),
         copier(its_copier),
-        layout{static_cast<std::size_t>(bytes), static_cast<std::size_t>(std::max(alignment, 1L))} {}
+        layout{static_cast<std::size_t>(bytes), static_cast<std::size_t>(std::max(alignment, 1L))} {
+  }
 
   void copy_to(std::byte* room) const {
     if (copier != nullptr) {
@@ -121,7 +122,8 @@ void run_taskloop(Body body, const Payload& payload, unsigned flags, unsigned lo
 
 void read_depend_object(const void* object, Dependences& into) {
   const auto* fields = static_cast<void* const*>(object);
-  constexpr std::array kinds{Kind::in, Kind::inout, Kind::inout, Kind::mutexinoutset, Kind::inoutset};
+  constexpr std::array kinds{Kind::in, Kind::inout, Kind::inout, Kind::mutexinoutset,
+                             Kind::inoutset};
   const std::uintptr_t index = word(fields[1]) - 1;
   if (index >= kinds.size()) {
     stop("a depend clause names a depobj that is not initialised");
@@ -161,7 +163,8 @@ HEDDLE_ENTRY void GOMP_task(Body body, void* data, Copier copier, long bytes, lo
   const std::size_t record_bytes =
       sizeof(PlainRecord) + detail::round_up(size, detail::record_alignment);
   Task* parent = running_task;
-  const bool is_plain = copier == nullptr && alignment == 8 && if_clause && (flags & ~harmless) == 0;
+  const bool is_plain =
+      copier == nullptr && alignment == 8 && if_clause && (flags & ~harmless) == 0;
   if (!is_plain || parent == nullptr || !takes_plain(*parent, record_bytes)) [[unlikely]] {
     create_task(body, data, copier, bytes, alignment, if_clause, flags, depend, priority, detach);
     return;
@@ -204,9 +207,9 @@ HEDDLE_ENTRY void GOMP_taskloop(Body body, void* data, Copier copier, long bytes
                Iterations::until(first, bound, static_cast<std::uint64_t>(step), step > 0));
 }
 
-HEDDLE_ENTRY void GOMP_taskloop_ull(Body body, void* data, Copier copier, long bytes, long alignment,
-                                    unsigned flags, unsigned long amount, int priority,
-                                    Unsigned first, Unsigned bound, Unsigned step) {
+HEDDLE_ENTRY void GOMP_taskloop_ull(Body body, void* data, Copier copier, long bytes,
+                                    long alignment, unsigned flags, unsigned long amount,
+                                    int priority, Unsigned first, Unsigned bound, Unsigned step) {
   run_taskloop(body, {data, copier, bytes, alignment}, flags, amount, priority,
                Iterations::until(first, bound, step, (flags & flag::goes_up) != 0));
 }

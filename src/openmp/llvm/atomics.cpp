@@ -33,7 +33,9 @@ struct Change {
   T before;
   T after;
 
-  [[nodiscard]] T captured(int wants_after) const noexcept { return wants_after != 0 ? after : before; }
+  [[nodiscard]] T captured(int wants_after) const noexcept {
+    return wants_after != 0 ? after : before;
+  }
 };
 
 template <class T>
@@ -81,9 +83,9 @@ void update_locked(void* target, void* operand, Combiner combine) noexcept {
 // Each `value` is an expression of `x`, the variable, and `y`, the operand.
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-signed-char-misuse): some arguments are types.
 
-#define UPDATE(T, name, Operand, value)                                                     \
+#define UPDATE(T, name, Operand, value)                                                       \
   HEDDLE_ENTRY void __kmpc_atomic_##T##_##name(const Location*, ThreadId, T* at, Operand y) { \
-    update(at, [&]([[maybe_unused]] T x) { return value; });                                \
+    update(at, [&]([[maybe_unused]] T x) { return value; });                                  \
   }
 
 #define RETURNING(T, name, value)                                                               \
@@ -92,10 +94,10 @@ void update_locked(void* target, void* operand, Combiner combine) noexcept {
   }
 
 // The smallest complex type returns through a pointer.
-#define THROUGH_POINTER(T, name, value)                                                         \
+#define THROUGH_POINTER(T, name, value)                                                          \
   HEDDLE_ENTRY void __kmpc_atomic_##T##_##name(const Location*, ThreadId, T* at, T y, T* result, \
-                                               int after) {                                     \
-    *result = update(at, [&](T x) { return value; }).captured(after);                           \
+                                               int after) {                                      \
+    *result = update(at, [&](T x) { return value; }).captured(after);                            \
   }
 
 #define FORWARD(T, CAPTURE, name, value) UPDATE(T, name, T, value) CAPTURE(T, name##_cpt, value)
@@ -103,14 +105,14 @@ void update_locked(void* target, void* operand, Combiner combine) noexcept {
   FORWARD(T, CAPTURE, name, x op y)     \
   UPDATE(T, name##_rev, T, y op x) CAPTURE(T, name##_cpt_rev, y op x)
 
-#define ARITHMETIC(T, CAPTURE)                                          \
-  FORWARD(T, CAPTURE, add, x + y)                                       \
-  FORWARD(T, CAPTURE, mul, (x * y))                                     \
-  BOTH_WAYS(T, CAPTURE, sub, -)                                         \
-  BOTH_WAYS(T, CAPTURE, div, /)                                         \
-  UPDATE(T, wr, T, y)                                                   \
+#define ARITHMETIC(T, CAPTURE)                                              \
+  FORWARD(T, CAPTURE, add, x + y)                                           \
+  FORWARD(T, CAPTURE, mul, (x * y))                                         \
+  BOTH_WAYS(T, CAPTURE, sub, -)                                             \
+  BOTH_WAYS(T, CAPTURE, div, /)                                             \
+  UPDATE(T, wr, T, y)                                                       \
   HEDDLE_ENTRY T __kmpc_atomic_##T##_rd(const Location*, ThreadId, T* at) { \
-    return update(at, [](T x) { return x; }).before;                    \
+    return update(at, [](T x) { return x; }).before;                        \
   }
 
 #define SWAP(T)                                                                   \
@@ -118,62 +120,65 @@ void update_locked(void* target, void* operand, Combiner combine) noexcept {
     return update(at, [&](T) { return y; }).before;                               \
   }
 
-#define REAL(T)                             \
-  ARITHMETIC(T, RETURNING)                  \
-  SWAP(T)                                   \
+#define REAL(T)                              \
+  ARITHMETIC(T, RETURNING)                   \
+  SWAP(T)                                    \
   FORWARD(T, RETURNING, min, std::min(x, y)) \
   FORWARD(T, RETURNING, max, std::max(x, y))
 
 #define MIXED(T, name, Operand, op) \
   UPDATE(T, name##_##Operand, Operand, static_cast<Operand>(x) op y)
 #define ALL_MIXED(T, Operand) \
-  MIXED(T, add, Operand, +) MIXED(T, sub, Operand, -) MIXED(T, mul, Operand, *) MIXED(T, div, Operand, /)
+  MIXED(T, add, Operand, +)   \
+  MIXED(T, sub, Operand, -) MIXED(T, mul, Operand, *) MIXED(T, div, Operand, /)
 
-#define INTEGER(size)                                                                          \
-  REAL(fixed##size)                                                                            \
-  FORWARD(fixed##size, RETURNING, andb, (x & y))                                               \
-  FORWARD(fixed##size, RETURNING, orb, x | y)                                                  \
-  FORWARD(fixed##size, RETURNING, xor, x ^ y)                                                  \
-  FORWARD(fixed##size, RETURNING, andl, x != 0 && y != 0)                                      \
-  FORWARD(fixed##size, RETURNING, orl, x != 0 || y != 0)                                       \
-  FORWARD(fixed##size, RETURNING, eqv, ~(x ^ y))                                               \
-  FORWARD(fixed##size, RETURNING, neqv, x ^ y)                                                 \
-  BOTH_WAYS(fixed##size, RETURNING, shl, <<)                                                   \
-  BOTH_WAYS(fixed##size, RETURNING, shr, >>)                                                   \
-  BOTH_WAYS(fixed##size##u, RETURNING, shr, >>)                                                \
-  BOTH_WAYS(fixed##size##u, RETURNING, div, /)                                                 \
-  MIXED(fixed##size, mul, float8, *)                                                           \
-  MIXED(fixed##size, div, float8, /)                                                           \
-  COMPARING(size, fixed##size)                                                                 \
-  HEDDLE_ENTRY void __kmpc_atomic_##size(const Location*, ThreadId, void* at, void* y, Combiner f) { \
-    update_with<fixed##size>(at, y, f);                                                        \
+#define INTEGER(size)                                                                  \
+  REAL(fixed##size)                                                                    \
+  FORWARD(fixed##size, RETURNING, andb, (x & y))                                       \
+  FORWARD(fixed##size, RETURNING, orb, x | y)                                          \
+  FORWARD(fixed##size, RETURNING, xor, x ^ y)                                          \
+  FORWARD(fixed##size, RETURNING, andl, x != 0 && y != 0)                              \
+  FORWARD(fixed##size, RETURNING, orl, x != 0 || y != 0)                               \
+  FORWARD(fixed##size, RETURNING, eqv, ~(x ^ y))                                       \
+  FORWARD(fixed##size, RETURNING, neqv, x ^ y)                                         \
+  BOTH_WAYS(fixed##size, RETURNING, shl, <<)                                           \
+  BOTH_WAYS(fixed##size, RETURNING, shr, >>)                                           \
+  BOTH_WAYS(fixed##size##u, RETURNING, shr, >>)                                        \
+  BOTH_WAYS(fixed##size##u, RETURNING, div, /)                                         \
+  MIXED(fixed##size, mul, float8, *)                                                   \
+  MIXED(fixed##size, div, float8, /)                                                   \
+  COMPARING(size, fixed##size)                                                         \
+  HEDDLE_ENTRY void __kmpc_atomic_##size(const Location*, ThreadId, void* at, void* y, \
+                                         Combiner f) {                                 \
+    update_with<fixed##size>(at, y, f);                                                \
   }
 
-#define COMPARING(size, T)                                                                         \
-  HEDDLE_ENTRY bool __kmpc_atomic_bool_##size##_cas(const Location*, ThreadId, T* at, T e, T d) {  \
-    return swap_if_equal(at, e, d).before == e;                                                    \
-  }                                                                                                \
-  HEDDLE_ENTRY T __kmpc_atomic_val_##size##_cas(const Location*, ThreadId, T* at, T e, T d) {      \
-    return swap_if_equal(at, e, d).before;                                                         \
-  }                                                                                                \
-  HEDDLE_ENTRY bool __kmpc_atomic_bool_##size##_cas_cpt(const Location*, ThreadId, T* at, T e,     \
-                                                        T d, T* if_unequal) {                      \
-    const T before = swap_if_equal(at, e, d).before;                                               \
-    if (before != e) {                                                                             \
-      *if_unequal = before;                                                                        \
-    }                                                                                              \
-    return before == e;                                                                            \
-  }                                                                                                \
-  HEDDLE_ENTRY T __kmpc_atomic_val_##size##_cas_cpt(const Location*, ThreadId, T* at, T e, T d,    \
-                                                    T* after) {                                    \
-    const Change<T> change = swap_if_equal(at, e, d);                                              \
-    *after = change.after;                                                                         \
-    return change.before;                                                                          \
+#define COMPARING(size, T)                                                                        \
+  HEDDLE_ENTRY bool __kmpc_atomic_bool_##size##_cas(const Location*, ThreadId, T* at, T e, T d) { \
+    return swap_if_equal(at, e, d).before == e;                                                   \
+  }                                                                                               \
+  HEDDLE_ENTRY T __kmpc_atomic_val_##size##_cas(const Location*, ThreadId, T* at, T e, T d) {     \
+    return swap_if_equal(at, e, d).before;                                                        \
+  }                                                                                               \
+  HEDDLE_ENTRY bool __kmpc_atomic_bool_##size##_cas_cpt(const Location*, ThreadId, T* at, T e,    \
+                                                        T d, T* if_unequal) {                     \
+    const T before = swap_if_equal(at, e, d).before;                                              \
+    if (before != e) {                                                                            \
+      *if_unequal = before;                                                                       \
+    }                                                                                             \
+    return before == e;                                                                           \
+  }                                                                                               \
+  HEDDLE_ENTRY T __kmpc_atomic_val_##size##_cas_cpt(const Location*, ThreadId, T* at, T e, T d,   \
+                                                    T* after) {                                   \
+    const Change<T> change = swap_if_equal(at, e, d);                                             \
+    *after = change.after;                                                                        \
+    return change.before;                                                                         \
   }
 
-#define LOCKED(size)                                                                               \
-  HEDDLE_ENTRY void __kmpc_atomic_##size(const Location*, ThreadId, void* at, void* y, Combiner f) { \
-    update_locked(at, y, f);                                                                       \
+#define LOCKED(size)                                                                   \
+  HEDDLE_ENTRY void __kmpc_atomic_##size(const Location*, ThreadId, void* at, void* y, \
+                                         Combiner f) {                                 \
+    update_locked(at, y, f);                                                           \
   }
 
 INTEGER(1)

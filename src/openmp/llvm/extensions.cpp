@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "openmp/leader.hpp"
 #include "openmp/llvm/abi.hpp"
 #include "openmp/settings.hpp"
 #include "platform/errors.hpp"
@@ -47,7 +48,7 @@ HEDDLE_ENTRY int kmp_get_blocktime() {
 
 HEDDLE_ENTRY void kmp_set_blocktime(int time) {
   settings().spin = milliseconds(std::max(time, 0));
-  disband_idle_teams();
+  Leader::current().disband_idle_teams();
 }
 
 HEDDLE_ENTRY int kmp_get_library() {
@@ -59,7 +60,7 @@ HEDDLE_ENTRY void kmp_set_library(int library) {
     Task::current().change_controls([](Controls& controls) { controls.threads = 1; });
   }
   settings().spin = library == turnaround ? active_spin : usual_spin;
-  disband_idle_teams();
+  Leader::current().disband_idle_teams();
 }
 
 HEDDLE_ENTRY void kmp_set_library_serial() { kmp_set_library(serial); }
@@ -75,7 +76,9 @@ HEDDLE_ENTRY void kmp_set_disp_num_buffers() {}
 HEDDLE_ENTRY void kmp_set_warnings_on() {}
 HEDDLE_ENTRY void kmp_set_warnings_off() {}
 
-HEDDLE_ENTRY int kmp_get_affinity_max_proc() { return static_cast<int>(sysconf(_SC_NPROCESSORS_CONF)); }
+HEDDLE_ENTRY int kmp_get_affinity_max_proc() {
+  return static_cast<int>(sysconf(_SC_NPROCESSORS_CONF));
+}
 HEDDLE_ENTRY void kmp_create_affinity_mask(Mask** mask) { *mask = new Mask{}; }
 HEDDLE_ENTRY void kmp_destroy_affinity_mask(Mask** mask) { delete std::exchange(*mask, nullptr); }
 HEDDLE_ENTRY int kmp_set_affinity(Mask** mask) { return sched_setaffinity(0, sizeof(Mask), *mask); }
@@ -102,8 +105,12 @@ HEDDLE_ENTRY int kmp_get_affinity_mask_proc(int cpu, Mask** mask) {
 }
 
 HEDDLE_ENTRY void* kmp_malloc(std::size_t bytes) { return std::malloc(bytes); }
-HEDDLE_ENTRY void* kmp_calloc(std::size_t count, std::size_t bytes) { return std::calloc(count, bytes); }
-HEDDLE_ENTRY void* kmp_realloc(void* memory, std::size_t bytes) { return std::realloc(memory, bytes); }
+HEDDLE_ENTRY void* kmp_calloc(std::size_t count, std::size_t bytes) {
+  return std::calloc(count, bytes);
+}
+HEDDLE_ENTRY void* kmp_realloc(void* memory, std::size_t bytes) {
+  return std::realloc(memory, bytes);
+}
 HEDDLE_ENTRY void kmp_free(void* memory) { std::free(memory); }
 
 HEDDLE_ENTRY void* kmp_aligned_malloc(std::size_t bytes, std::size_t alignment) {

@@ -136,7 +136,8 @@ void begin_dispatch(ScheduleCode code, const Iterations& iterations, std::int64_
   Member& member = Member::current();
   Schedule schedule = code.with(chunk);
   schedule.is_monotonic |= member.doacross != nullptr;  // Clang does not say so.
-  member.loop.begin({.iterations = iterations, .schedule = schedule, .is_ordered = code.is_ordered});
+  member.loop.begin(
+      {.iterations = iterations, .schedule = schedule, .is_ordered = code.is_ordered});
 }
 
 template <class Value>
@@ -158,16 +159,18 @@ template <class Value>
                                   std::make_signed_t<Value>* stride) noexcept {
   Loop& loop = running_task->member.loop;
   Loop::Chunk chunk{};
-  return loop.next(chunk) ? give<Value>(loop, chunk, loop.is_at_last(), {is_last, lower, upper, stride})
-                          : 0;
+  return loop.next(chunk)
+             ? give<Value>(loop, chunk, loop.is_at_last(), {is_last, lower, upper, stride})
+             : 0;
 }
 
 template <class Value>
 [[gnu::always_inline]] inline int next(Bounds<Value> bounds) noexcept {
   Loop& loop = running_task->member.loop;
   Loop::Chunk chunk{};
-  return loop.try_next(chunk) ? give(loop, chunk, false, bounds)
-                              : next_slowly(bounds.is_last, bounds.lower, bounds.upper, bounds.stride);
+  return loop.try_next(chunk)
+             ? give(loop, chunk, false, bounds)
+             : next_slowly(bounds.is_last, bounds.lower, bounds.upper, bounds.stride);
 }
 
 /// Clang numbers each loop's iterations from zero, and gives their count as `upper`.
@@ -192,9 +195,8 @@ struct DoacrossLoop {
     begin_static_in_league<Value>(ScheduleCode(code), {is_last, lower, upper, stride}, team_upper, \
                                   step, chunk);                                                    \
   }                                                                                                \
-  HEDDLE_ENTRY void __kmpc_dispatch_init_##suffix(const Location*, ThreadId, int code,             \
-                                                  Value lower, Value upper, Step step,             \
-                                                  Step chunk) {                                    \
+  HEDDLE_ENTRY void __kmpc_dispatch_init_##suffix(                                                 \
+      const Location*, ThreadId, int code, Value lower, Value upper, Step step, Step chunk) {      \
     begin_dispatch(ScheduleCode(code), Iterations::through(lower, upper, step), chunk);            \
   }                                                                                                \
   HEDDLE_ENTRY int __kmpc_dispatch_next_##suffix(const Location*, ThreadId, int* is_last,          \

@@ -56,8 +56,10 @@ class Variable {
 
   /// Whether `address` is the variable, or any thread's copy.
   [[nodiscard]] bool is_at(const void* address) const noexcept {
-    const auto offset = std::bit_cast<std::uintptr_t>(address) - std::bit_cast<std::uintptr_t>(copies_.data());
-    return address == input_.shared || address == input_.original || offset < stride_ * is_used_.size();
+    const auto offset =
+        std::bit_cast<std::uintptr_t>(address) - std::bit_cast<std::uintptr_t>(copies_.data());
+    return address == input_.shared || address == input_.original ||
+           offset < stride_ * is_used_.size();
   }
 
   void* copy_for(std::size_t rank) {
@@ -155,8 +157,9 @@ HEDDLE_ENTRY TaskGroup* __kmpc_task_reduction_init(ThreadId, int count, const Ol
   return register_reductions(count, inputs);
 }
 
-HEDDLE_ENTRY TaskGroup* __kmpc_taskred_modifier_init(const Location*, ThreadId, int /*is_workshare*/,
-                                                     int count, const Input* inputs) {
+HEDDLE_ENTRY TaskGroup* __kmpc_taskred_modifier_init(const Location*, ThreadId,
+                                                     int /*is_workshare*/, int count,
+                                                     const Input* inputs) {
   return begin_implicit_group(count, inputs);
 }
 

@@ -24,7 +24,9 @@ class Pattern {
     data().shareds = block_.data() + shareds_at_;
   }
 
-  [[nodiscard]] TaskData& data() const noexcept { return *reinterpret_cast<TaskData*>(block_.data()); }
+  [[nodiscard]] TaskData& data() const noexcept {
+    return *reinterpret_cast<TaskData*>(block_.data());
+  }
 
   TaskData& copy(std::uint64_t lower, std::uint64_t upper) const noexcept {
     const std::uint16_t flags = preamble_.flags & Preamble::compiler_flags;
@@ -55,15 +57,16 @@ Grain grain_of(int clause, std::uint64_t amount, bool is_strict) noexcept {
 
 /// Clang counts from zero, and gives an empty loop a last iteration of -1, or less.
 Iterations iterations_of(std::uint64_t lower, std::uint64_t upper, std::int64_t step) noexcept {
-  return Iterations::through(static_cast<std::int64_t>(lower), static_cast<std::int64_t>(upper), step);
+  return Iterations::through(static_cast<std::int64_t>(lower), static_cast<std::int64_t>(upper),
+                             step);
 }
 
 }  // namespace
 
 HEDDLE_ENTRY void __kmpc_taskloop_5(const Location*, ThreadId, TaskData* original, int if_clause,
                                     const std::uint64_t* lower, const std::uint64_t* upper,
-                                    std::int64_t step, int nogroup, int clause, std::uint64_t amount,
-                                    int is_strict, Duplicator duplicate) {
+                                    std::int64_t step, int nogroup, int clause,
+                                    std::uint64_t amount, int is_strict, Duplicator duplicate) {
   const Iterations iterations = iterations_of(*lower, *upper, step);
   const Pattern pattern(*original, lower, upper);
   // The duplicator builds each copy's privates from the variables, and not from the pattern.

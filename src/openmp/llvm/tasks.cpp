@@ -1,4 +1,5 @@
-// Tasks and their dependences. The compiler's code gets memory for a task, fills it, and submits it.
+// Tasks and their dependences. The compiler's code gets memory for a task, fills it, and submits
+// it.
 #include <bit>
 #include <limits>
 
@@ -196,7 +197,7 @@ void submit(TaskData& data, std::span<const Dependence> dependences, bool is_und
     } else {
       run_undeferred(parent, spec, &data);
     }
-  } else if (is_undeferred || parent.is(Task::is_final)) {
+  } else if (must_run_now(parent, spec)) {
     Task& task = begin_undeferred(parent, spec);
     run_task(&data);
     parent.set(Task::reserving, false);
@@ -223,7 +224,8 @@ HEDDLE_ENTRY TaskData* __kmpc_omp_task_alloc(const Location*, ThreadId, int flag
   constexpr std::size_t slack = lead + alignment + ((likely_dependences + 2) * sizeof(Dependence));
   Task* parent = running_task;
   const std::size_t bytes = own_bytes + shared_bytes;
-  if (parent == nullptr || own_bytes % 128 == 0 || !takes_plain(*parent, bytes + slack)) [[unlikely]] {
+  if (parent == nullptr || own_bytes % 128 == 0 || !takes_plain(*parent, bytes + slack))
+      [[unlikely]] {
     return allocate_slowly(flags, own_bytes, shared_bytes, routine);
   }
   const std::size_t mask = ((own_bytes & -own_bytes) - 1) | (sizeof(Preamble) - 1);
@@ -231,7 +233,8 @@ HEDDLE_ENTRY TaskData* __kmpc_omp_task_alloc(const Location*, ThreadId, int flag
       (std::bit_cast<std::uintptr_t>(parent->tail.get()) + lead + mask) & ~mask);
   parent->mode = Task::reserving;
   parent->reserved_end = start + round_up(bytes, detail::record_alignment);
-  return fill_in(set_up(start, static_cast<std::uint8_t>(flags), bytes, mask + 1), own_bytes, routine);
+  return fill_in(set_up(start, static_cast<std::uint8_t>(flags), bytes, mask + 1), own_bytes,
+                 routine);
 }
 
 HEDDLE_ENTRY TaskData* __kmpc_omp_target_task_alloc(const Location*, ThreadId, int flags,

@@ -1,0 +1,44 @@
+find_package(OpenMP QUIET COMPONENTS CXX)
+heddle_part("OpenMP tests" OpenMP_CXX_FOUND libomp-19-dev)
+if(NOT OpenMP_CXX_FOUND)
+  return()
+endif()
+
+# Built as any OpenMP program is, so each preset tests the entry points of its own compiler.
+heddle_test_program(openmp_tests USES heddle OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS}
+  SOURCES incumbents_test.cpp on_heddle.cpp random_tasks_test.cpp tasks_test.cpp teams_test.cpp)
+add_dependencies(openmp_tests heddle_libgomp)
+if(HEDDLE_SANITIZE)
+  set(openmp_filter TEST_FILTER "-Fork.*:Memory.*")
+endif()
+gtest_discover_tests(openmp_tests TEST_PREFIX openmp. ${openmp_filter} DISCOVERY_MODE PRE_TEST
+  PROPERTIES TIMEOUT ${timeout} ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/lib/heddle/openmp)
+
+if(HEDDLE_SANITIZE OR NOT can_test_command)
+  return()
+endif()
+find_program(CLANG clang++-19)
+find_program(MSGMERGE msgmerge)
+find_program(CONVERT convert-im6)
+find_program(PRIMECOUNT primecount)
+find_library(FFTW_OMP fftw3_omp)
+find_library(OPENBLAS_OMP openblas-openmp/libopenblas.so.0)
+if(CLANG AND MSGMERGE AND CONVERT AND PRIMECOUNT AND FFTW_OMP AND OPENBLAS_OMP)
+  set(has_programs TRUE)
+endif()
+heddle_part("tests of OpenMP programs" has_programs
+            "clang-19 libomp-19-dev gettext imagemagick primecount-bin libfftw3-dev libopenblas0-openmp")
+if(NOT has_programs)
+  return()
+endif()
+
+# The scripts build these themselves. This is for the warnings, and for clang-tidy.
+add_library(openmp_programs OBJECT programs/fake_cgroup.cpp programs/fft.cpp programs/mixed.cpp
+                                   programs/plugin.cpp programs/report.cpp programs/solve.cpp)
+target_link_libraries(openmp_programs PRIVATE heddle OpenMP::OpenMP_CXX)
+if(NOT HEDDLE_INJECT_DELAYS)
+  heddle_test(openmp.run COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_test.py
+                                 ${PROJECT_BINARY_DIR})
+  heddle_test(openmp.debian COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/debian_test.py
+                                    $<TARGET_FILE:heddle_command>)
+endif()

@@ -1,0 +1,16 @@
+// What a program's file says about whether the loader can give it another OpenMP runtime.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace heddle::tool {
+
+/// The file that `execvp` would run. Empty if there is none.
+std::filesystem::path find_program(const std::string& name);
+
+/// Why it cannot be redirected, as in "it is ...". Scripts and unreadable files give no reason.
+std::optional<std::string> obstacle_to_redirection(const std::filesystem::path& program);
+
+}  // namespace heddle::tool
