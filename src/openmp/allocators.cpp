@@ -22,17 +22,9 @@ constexpr std::size_t no_limit = std::numeric_limits<std::size_t>::max();
 /// Smaller handles are predefined, and all of those behave alike. The others are addresses.
 constexpr AllocatorHandle first_address = 4096;
 
+using Key = AllocatorTrait::Key;
+
 // omp.h's numbers.
-enum class Key {
-  sync_hint = 1,
-  alignment,
-  access,
-  pool_size,
-  fallback,
-  fb_data,
-  pinned,
-  partition
-};
 enum class Fallback : std::uintptr_t { default_memory = 11, null, abort, allocator };
 constexpr std::uintptr_t default_value = std::numeric_limits<std::uintptr_t>::max();
 
@@ -40,7 +32,7 @@ struct Allocator {
   std::size_t alignment = 1;
   std::size_t pool_bytes = no_limit;
   Fallback fallback = Fallback::default_memory;
-  AllocatorHandle fallback_allocator = null_allocator;
+  AllocatorHandle fallback_allocator = default_allocator;
   bool is_pinned = false;
   std::atomic<std::size_t> used{0};
 
@@ -74,7 +66,7 @@ bool apply(const AllocatorTrait& trait, Allocator& allocator) noexcept {
   const auto is_within = [&](std::uintptr_t low, std::uintptr_t high) {
     return value >= low && value <= high;
   };
-  switch (static_cast<Key>(trait.key)) {
+  switch (trait.key) {
     case Key::alignment:
       allocator.alignment = value;
       return std::has_single_bit(value);

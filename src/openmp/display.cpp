@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <sstream>
 
-#include "openmp/allocators.hpp"
 #include "openmp/settings.hpp"
 
 namespace heddle::openmp {
@@ -73,7 +72,7 @@ void display(const Settings& given) {
   line("OMP_MAX_TASK_PRIORITY", given.highest_priority);
   line("OMP_DISPLAY_AFFINITY", name_of(given.display_affinity));
   line("OMP_AFFINITY_FORMAT", given.affinity_format);
-  line("OMP_ALLOCATOR", allocator_names[controls.allocator - 1]);
+  line("OMP_ALLOCATOR", given.allocator_text);
   line("OMP_TARGET_OFFLOAD", name_of(given.offload));
   line("HEDDLE_VERSION", HEDDLE_VERSION);
   text << "OPENMP DISPLAY ENVIRONMENT END\n";

@@ -1,8 +1,8 @@
 # One library under every OpenMP runtime's name, so that a process loads it only once.
 heddle_layer(openmp
-  SOURCES affinity.cpp allocators.cpp display.cpp doacross.cpp entry.cpp leader.cpp lock.cpp loop.cpp
-          parallel.cpp places.cpp region.cpp settings.cpp spawn.cpp task.cpp task_group.cpp
-          workshare.cpp
+  SOURCES affinity.cpp allocator_setting.cpp allocators.cpp display.cpp doacross.cpp entry.cpp
+          leader.cpp lock.cpp loop.cpp parallel.cpp places.cpp region.cpp settings.cpp spawn.cpp
+          task.cpp task_group.cpp workshare.cpp
           api/controls.cpp api/devices.cpp api/interop.cpp api/locks.cpp api/memory.cpp
           api/places.cpp
           gcc/allocatables.cpp gcc/loops.cpp gcc/reductions.cpp gcc/refusals.cpp gcc/regions.cpp

@@ -132,15 +132,6 @@ Duration parse_library(Scanner& text) {
       {{"turnaround", active_spin}, {"throughput", usual_spin}, {"serial", usual_spin}});
 }
 
-AllocatorHandle parse_allocator(Scanner& text) {
-  for (AllocatorHandle handle = 1; handle <= allocator_names.size(); ++handle) {
-    if (text.accept(allocator_names[handle - 1])) {
-      return handle;
-    }
-  }
-  throw Scanner::Malformed{};
-}
-
 Offload parse_offload(Scanner& text) {
   return text.choice<Offload>({{"default", Offload::optional},
                                {"mandatory", Offload::mandatory},
@@ -210,8 +201,11 @@ void read_places(Settings& into) {
 void read_the_rest(Settings& into) {
   read("OMP_SCHEDULE", "static, dynamic, guided or auto, as in monotonic:dynamic,4", parse_schedule,
        store_in(into.initial.schedule));
-  read("OMP_ALLOCATOR", "a predefined allocator, such as omp_default_mem_alloc", parse_allocator,
-       store_in(into.initial.allocator));
+  read("OMP_ALLOCATOR", "like omp_default_mem_alloc, or omp_default_mem_space:alignment=64",
+       parse_allocator, [&](AllocatorHandle handle) {
+         into.initial.allocator = handle;
+         into.allocator_text = std::getenv("OMP_ALLOCATOR");
+       });
   read("OMP_TARGET_OFFLOAD", "default, mandatory or disabled", parse_offload,
        store_in(into.offload));
   read_number("OMP_DEFAULT_DEVICE", 0, store_in(into.initial.default_device));

@@ -30,6 +30,7 @@ struct Settings {
   bool display_affinity = false;
   int highest_priority = 0;
   Offload offload = Offload::optional;
+  std::string allocator_text = "omp_default_mem_alloc";
   std::string affinity_format = "level %L thread %n of %N, id %i, CPUs %A";
 
   int cpus = 1;   // In the affinity mask at the start.

@@ -13,6 +13,7 @@ from pathlib import Path
 BUILD = sys.argv.pop(1)
 PROGRAMS = Path(__file__).with_name("programs")
 COMPILERS = ("g++", "clang++-19")
+SPACE = "omp_large_cap_mem_space"
 
 
 def run(*command, **environment):
@@ -204,6 +205,9 @@ class Environment(Case):
             ("KMP_AFFINITY", ["granularity=fine,compact,1,0"], "binding", "3"),
             ("OMP_CANCELLATION", ["true"], "cancellation", "1"),
             ("OMP_MAX_TASK_PRIORITY", ["7"], "priority", "7"),
+            ("OMP_ALLOCATOR", ["OMP_HIGH_BW_MEM_ALLOC", SPACE], "megabyte", "1"),
+            ("OMP_ALLOCATOR", [f"{SPACE}:pool_size=64, fallback=null_fb"], "megabyte", "0"),
+            ("OMP_ALLOCATOR", [f"{SPACE}:pool_size=64,fallback=allocator_fb"], "megabyte", "1"),
             ("OMP_NUM_TEAMS", ["6"], "teams", "6"),
             ("OMP_STACKSIZE", ["64M", "64 m", "65536", "1G", "64MB"], "members", "3"),
             ("OMP_NUM_THREADS", ["", " "], "members", "3"),
@@ -228,7 +232,7 @@ class Environment(Case):
             "OMP_WAIT_POLICY": ["busy"],
             "OMP_CANCELLATION": ["truest"],
             "OMP_MAX_TASK_PRIORITY": ["high"],
-            "OMP_ALLOCATOR": ["malloc"],
+            "OMP_ALLOCATOR": ["malloc", f"{SPACE}:", f"{SPACE}:alignment=3", f"{SPACE}:pinned=all"],
             "OMP_TARGET_OFFLOAD": ["yes"],
             "GOMP_SPINCOUNT": ["1e6"],
             "KMP_BLOCKTIME": ["%s%n"],

@@ -43,31 +43,32 @@ double seconds_from(int (*ask)(clockid_t, timespec*)) noexcept {
 
 }  // namespace
 
-HEDDLE_QUERY(omp_get_thread_num, running_task != nullptr ? int(running_task->rank) : 0)
-HEDDLE_QUERY(omp_get_num_threads, running_task != nullptr ? int(running_task->team->size()) : 1)
-HEDDLE_QUERY(omp_get_num_procs, count_cpus())
-HEDDLE_QUERY(omp_in_parallel, int(nesting().active_level > 0))
-HEDDLE_QUERY(omp_get_level, nesting().level)
-HEDDLE_QUERY(omp_get_active_level, nesting().active_level)
-HEDDLE_QUERY(omp_get_num_teams, nesting().origin->team_count)
-HEDDLE_QUERY(omp_get_team_num, nesting().origin->team_number)
-HEDDLE_QUERY(omp_in_final, int(Task::current().is(Task::is_final)))
-HEDDLE_QUERY(omp_in_explicit_task, int(Task::current().outer != nullptr))
+HEDDLE_QUERY(int, omp_get_thread_num, running_task != nullptr ? int(running_task->rank) : 0)
+HEDDLE_QUERY(int, omp_get_num_threads,
+             running_task != nullptr ? int(running_task->team->size()) : 1)
+HEDDLE_QUERY(int, omp_get_num_procs, count_cpus())
+HEDDLE_QUERY(int, omp_in_parallel, int(nesting().active_level > 0))
+HEDDLE_QUERY(int, omp_get_level, nesting().level)
+HEDDLE_QUERY(int, omp_get_active_level, nesting().active_level)
+HEDDLE_QUERY(int, omp_get_num_teams, nesting().origin->team_count)
+HEDDLE_QUERY(int, omp_get_team_num, nesting().origin->team_number)
+HEDDLE_QUERY(int, omp_in_final, int(Task::current().is(Task::is_final)))
+HEDDLE_QUERY(int, omp_in_explicit_task, int(Task::current().outer != nullptr))
 
-HEDDLE_QUERY(omp_get_max_threads, controls().threads)
-HEDDLE_QUERY(omp_get_thread_limit, controls().thread_limit)
-HEDDLE_QUERY(omp_get_dynamic, int(is_dynamic(Task::current())))
-HEDDLE_QUERY(omp_get_nested,
+HEDDLE_QUERY(int, omp_get_max_threads, controls().threads)
+HEDDLE_QUERY(int, omp_get_thread_limit, controls().thread_limit)
+HEDDLE_QUERY(int, omp_get_dynamic, int(is_dynamic(Task::current())))
+HEDDLE_QUERY(int, omp_get_nested,
              int(controls().most_active_levels > std::max(nesting().active_level, 1)))
-HEDDLE_QUERY(omp_get_max_active_levels, controls().most_active_levels)
-HEDDLE_QUERY(omp_get_supported_active_levels, supported_active_levels)
-HEDDLE_QUERY(omp_get_default_device, controls().default_device)
-HEDDLE_QUERY(omp_get_cancellation, int(settings().cancellation))
-HEDDLE_QUERY(omp_get_max_task_priority, settings().highest_priority)
-HEDDLE_QUERY(omp_get_max_teams, settings().teams.load())
-HEDDLE_QUERY(omp_get_teams_thread_limit, settings().teams_thread_limit.load())
-HEDDLE_QUERY(omp_get_wtime, seconds_from(clock_gettime))
-HEDDLE_QUERY(omp_get_wtick, seconds_from(clock_getres))
+HEDDLE_QUERY(int, omp_get_max_active_levels, controls().most_active_levels)
+HEDDLE_QUERY(int, omp_get_supported_active_levels, supported_active_levels)
+HEDDLE_QUERY(int, omp_get_default_device, controls().default_device)
+HEDDLE_QUERY(int, omp_get_cancellation, int(settings().cancellation))
+HEDDLE_QUERY(int, omp_get_max_task_priority, settings().highest_priority)
+HEDDLE_QUERY(int, omp_get_max_teams, settings().teams.load())
+HEDDLE_QUERY(int, omp_get_teams_thread_limit, settings().teams_thread_limit.load())
+HEDDLE_QUERY(double, omp_get_wtime, seconds_from(clock_gettime))
+HEDDLE_QUERY(double, omp_get_wtick, seconds_from(clock_getres))
 
 HEDDLE_ENTRY int omp_get_ancestor_thread_num(int level) {
   const Member* member = ancestor_at(level);
@@ -107,16 +108,16 @@ HEDDLE_ENTRY void omp_set_teams_thread_limit(int limit) {
 
 HEDDLE_ENTRY void omp_display_env(int /*is_verbose*/) { display(settings()); }
 
-HEDDLE_FORTRAN_INTEGER(omp_get_ancestor_thread_num)
-HEDDLE_FORTRAN_INTEGER(omp_get_team_size)
-HEDDLE_FORTRAN_INTEGER(omp_set_num_threads)
-HEDDLE_FORTRAN_INTEGER(omp_set_dynamic)
-HEDDLE_FORTRAN_INTEGER(omp_set_default_device)
-HEDDLE_FORTRAN_INTEGER(omp_set_max_active_levels)
-HEDDLE_FORTRAN_INTEGER(omp_set_nested)
-HEDDLE_FORTRAN_INTEGER(omp_set_num_teams)
-HEDDLE_FORTRAN_INTEGER(omp_set_teams_thread_limit)
-HEDDLE_FORTRAN_INTEGER(omp_display_env)
+HEDDLE_FORTRAN_INTEGER(int, omp_get_ancestor_thread_num)
+HEDDLE_FORTRAN_INTEGER(int, omp_get_team_size)
+HEDDLE_FORTRAN_INTEGER(void, omp_set_num_threads)
+HEDDLE_FORTRAN_INTEGER(void, omp_set_dynamic)
+HEDDLE_FORTRAN_INTEGER(void, omp_set_default_device)
+HEDDLE_FORTRAN_INTEGER(void, omp_set_max_active_levels)
+HEDDLE_FORTRAN_INTEGER(void, omp_set_nested)
+HEDDLE_FORTRAN_INTEGER(void, omp_set_num_teams)
+HEDDLE_FORTRAN_INTEGER(void, omp_set_teams_thread_limit)
+HEDDLE_FORTRAN_INTEGER(void, omp_display_env)
 
 HEDDLE_ENTRY void omp_set_schedule(unsigned code, int chunk) {
   const unsigned kind = code & ~monotonic_bit;

@@ -114,10 +114,10 @@ int check_block_copy(const void* to, const void* from, int rank, int to_device, 
 
 }  // namespace
 
-HEDDLE_QUERY(omp_get_num_devices, 0)
-HEDDLE_QUERY(omp_get_initial_device, host_device)
-HEDDLE_QUERY(omp_get_device_num, host_device)
-HEDDLE_QUERY(omp_is_initial_device, 1)
+HEDDLE_QUERY(int, omp_get_num_devices, 0)
+HEDDLE_QUERY(int, omp_get_initial_device, host_device)
+HEDDLE_QUERY(int, omp_get_device_num, host_device)
+HEDDLE_QUERY(int, omp_is_initial_device, 1)
 
 HEDDLE_ENTRY void* omp_target_alloc(std::size_t bytes, int device) {
   return is_host(device) ? std::malloc(bytes) : nullptr;

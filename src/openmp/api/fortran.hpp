@@ -32,11 +32,11 @@ inline void give_to_fortran(const char* text, const char** result, std::size_t* 
 }  // namespace heddle::openmp
 
 /// Defines a routine with no arguments, for both languages.
-#define HEDDLE_QUERY(name, ...)                    \
-  HEDDLE_ENTRY auto name() { return __VA_ARGS__; } \
-  HEDDLE_ENTRY auto name##_() { return name(); }
+#define HEDDLE_QUERY(Result, name, ...)              \
+  HEDDLE_ENTRY Result name() { return __VA_ARGS__; } \
+  HEDDLE_ENTRY Result name##_() { return name(); }
 
 /// Adds Fortran's entries to a routine that takes one integer.
-#define HEDDLE_FORTRAN_INTEGER(name)                                            \
-  HEDDLE_ENTRY auto name##_(const std::int32_t* value) { return name(*value); } \
-  HEDDLE_ENTRY auto name##_8_(const std::int64_t* value) { return name(narrow(*value)); }
+#define HEDDLE_FORTRAN_INTEGER(Result, name)                                      \
+  HEDDLE_ENTRY Result name##_(const std::int32_t* value) { return name(*value); } \
+  HEDDLE_ENTRY Result name##_8_(const std::int64_t* value) { return name(narrow(*value)); }

@@ -74,22 +74,22 @@ int test_nest_lock(void* variable) {
 }  // namespace
 
 // For C, for Fortran, and for Intel's compilers, which pass a location and a thread first.
-#define LOCK_ENTRIES(name, function)                                     \
-  HEDDLE_ENTRY auto omp_##name(void* lock) { return function(lock); }    \
-  HEDDLE_ENTRY auto omp_##name##_(void* lock) { return function(lock); } \
-  HEDDLE_ENTRY auto __kmpc_##name(const void*, int, void* lock) { return function(lock); }
+#define LOCK_ENTRIES(Result, name, function)                               \
+  HEDDLE_ENTRY Result omp_##name(void* lock) { return function(lock); }    \
+  HEDDLE_ENTRY Result omp_##name##_(void* lock) { return function(lock); } \
+  HEDDLE_ENTRY Result __kmpc_##name(const void*, int, void* lock) { return function(lock); }
 
-LOCK_ENTRIES(init_lock, init_lock)
-LOCK_ENTRIES(init_lock_with_hint, init_lock)
-LOCK_ENTRIES(destroy_lock, destroy_lock)
-LOCK_ENTRIES(set_lock, set_lock)
-LOCK_ENTRIES(unset_lock, unset_lock)
-LOCK_ENTRIES(test_lock, test_lock)
-LOCK_ENTRIES(init_nest_lock, init_nest_lock)
-LOCK_ENTRIES(init_nest_lock_with_hint, init_nest_lock)
-LOCK_ENTRIES(destroy_nest_lock, destroy_nest_lock)
-LOCK_ENTRIES(set_nest_lock, set_nest_lock)
-LOCK_ENTRIES(unset_nest_lock, unset_nest_lock)
-LOCK_ENTRIES(test_nest_lock, test_nest_lock)
+LOCK_ENTRIES(void, init_lock, init_lock)
+LOCK_ENTRIES(void, init_lock_with_hint, init_lock)
+LOCK_ENTRIES(void, destroy_lock, destroy_lock)
+LOCK_ENTRIES(void, set_lock, set_lock)
+LOCK_ENTRIES(void, unset_lock, unset_lock)
+LOCK_ENTRIES(int, test_lock, test_lock)
+LOCK_ENTRIES(void, init_nest_lock, init_nest_lock)
+LOCK_ENTRIES(void, init_nest_lock_with_hint, init_nest_lock)
+LOCK_ENTRIES(void, destroy_nest_lock, destroy_nest_lock)
+LOCK_ENTRIES(void, set_nest_lock, set_nest_lock)
+LOCK_ENTRIES(void, unset_nest_lock, unset_nest_lock)
+LOCK_ENTRIES(int, test_nest_lock, test_nest_lock)
 
 }  // namespace heddle::openmp

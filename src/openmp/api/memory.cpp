@@ -26,7 +26,7 @@ HEDDLE_ENTRY void omp_destroy_allocator_(const AllocatorHandle* handle) {
   destroy_allocator(*handle);
 }
 
-HEDDLE_QUERY(omp_get_default_allocator, Task::current().controls().allocator)
+HEDDLE_QUERY(AllocatorHandle, omp_get_default_allocator, Task::current().controls().allocator)
 
 HEDDLE_ENTRY void omp_set_default_allocator(AllocatorHandle handle) {
   Task::current().change_controls([&](Controls& controls) {

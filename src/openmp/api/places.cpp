@@ -33,14 +33,14 @@ std::string_view text_of(const char* format) noexcept { return format != nullptr
 
 }  // namespace
 
-HEDDLE_QUERY(omp_get_proc_bind,
+HEDDLE_QUERY(int, omp_get_proc_bind,
              int(settings().binding_at(Member::current().region.nesting().level)))
-HEDDLE_QUERY(omp_get_num_places, int(settings().places.size()))
-HEDDLE_QUERY(omp_get_place_num, Member::current().position.place)
-HEDDLE_QUERY(omp_get_partition_num_places, Member::current().position.count)
+HEDDLE_QUERY(int, omp_get_num_places, int(settings().places.size()))
+HEDDLE_QUERY(int, omp_get_place_num, Member::current().position.place)
+HEDDLE_QUERY(int, omp_get_partition_num_places, Member::current().position.count)
 
 HEDDLE_ENTRY int omp_get_place_num_procs(int place) { return int(cpus_of(place).size()); }
-HEDDLE_FORTRAN_INTEGER(omp_get_place_num_procs)
+HEDDLE_FORTRAN_INTEGER(int, omp_get_place_num_procs)
 
 HEDDLE_ENTRY void omp_get_place_proc_ids(int place, int* cpus) {
   std::ranges::copy(cpus_of(place), cpus);

@@ -38,19 +38,31 @@ struct Change {
   }
 };
 
+/// The bytes of a T, aligned as an atomic instruction needs.
+template <class T>
+struct alignas(sizeof(T)) Aligned {
+  T value;
+};
+
+template <class T>
+Change<T> update_aligned(Aligned<T>& target, const auto& next_value) noexcept {
+  const std::atomic_ref shared(target);
+  Aligned<T> before = shared.load(std::memory_order_relaxed);
+  Aligned<T> after{};
+  do {
+    after.value = static_cast<T>(next_value(before.value));
+  } while (!shared.compare_exchange_weak(before, after));
+  return {.before = before.value, .after = after.value};
+}
+
 template <class T>
 Change<T> update(T* target, const auto& next_value) noexcept {
-  Change<T> change{};
   if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
     if (std::bit_cast<std::uintptr_t>(target) % sizeof(T) == 0) {
-      __atomic_load(target, &change.before, __ATOMIC_RELAXED);
-      do {
-        change.after = static_cast<T>(next_value(change.before));
-      } while (!__atomic_compare_exchange(target, &change.before, &change.after, true,
-                                          __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
-      return change;
+      return update_aligned(*reinterpret_cast<Aligned<T>*>(target), next_value);
     }
   }
+  Change<T> change{};
   const std::lock_guard guard(atomic_lock);
   std::memcpy(&change.before, target, sizeof(T));
   change.after = static_cast<T>(next_value(change.before));

@@ -15,7 +15,6 @@ struct ScheduleCode {
   static constexpr int dynamic = 35;
   static constexpr int guided = 36;
   static constexpr int runtime = 37;
-  static constexpr int automatic = 38;
   static constexpr int static_simd = 45;
   static constexpr int guided_simd = 46;
   static constexpr int runtime_simd = 47;

@@ -17,8 +17,9 @@ template <std::size_t>
 using Argument = void*;
 
 template <std::size_t... I>
-[[gnu::no_sanitize("undefined")]] void call(Microtask::Function function, void* const* arguments,
-                                            std::index_sequence<I...> /*indices*/) {
+__attribute__((no_sanitize("undefined"))) void call(Microtask::Function function,
+                                                    void* const* arguments,
+                                                    std::index_sequence<I...> /*indices*/) {
   ThreadId thread = any_thread;
   auto rank = static_cast<std::int32_t>(running_task->rank);
   using Typed = void (*)(ThreadId*, std::int32_t*, Argument<I>...);
