@@ -16,6 +16,7 @@ endfunction()
 # What the `heddle` command and the demos need, and the library does not. Sets has_plumbing.
 macro(heddle_find_plumbing)
   set(plumbing_packages "libcli11-dev libfmt-dev nlohmann-json3-dev")
+  set(plumbing_options -O0)  # Optimising the argument parser would take a fifth of the build.
   find_package(CLI11 QUIET)
   find_package(fmt QUIET)
   find_package(nlohmann_json QUIET)

@@ -22,6 +22,7 @@ endfunction()
 if(has_plumbing)
   add_library(demo_support STATIC support/demo.cpp)
   target_include_directories(demo_support PUBLIC .)
+  target_compile_options(demo_support PRIVATE ${plumbing_options})
   target_link_libraries(demo_support PUBLIC heddle fmt::fmt-header-only
                                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 endif()

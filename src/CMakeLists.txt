@@ -1,5 +1,8 @@
 find_package(Threads REQUIRED)
 
+# The files of a unity build are here, and clang-tidy looks for its settings beside them.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
+
 # A layer sees the headers of the layers that it names, and no others: each layer's include folder
 # holds only a link to that layer.
 function(heddle_layer name)
@@ -13,6 +16,9 @@ function(heddle_layer name)
   target_include_directories(heddle_${name} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
   target_compile_options(heddle_${name} PRIVATE -fno-plt -fno-semantic-interposition)
   target_link_libraries(heddle_${name} PUBLIC ${layer_USES})
+  # In a unity build, Clang's analyser enters the included files only under this name.
+  set_target_properties(heddle_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${layer_SOURCES} PROPERTIES UNITY_GROUP UnifiedSource)
 endfunction()
 
 heddle_layer(platform

@@ -23,6 +23,7 @@ function(heddle_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 program "" "" "SOURCES;USES")
   add_executable(${name} ${program_SOURCES})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${name} PRIVATE HEDDLE_IS_SANITIZED=$<BOOL:${HEDDLE_SANITIZE}>)
   target_link_libraries(${name} PRIVATE ${program_USES} GTest::gmock_main)
 endfunction()
 
@@ -72,10 +73,12 @@ heddle_test(process.statics COMMAND statics ENVIRONMENT HEDDLE_THREADS=3
             PROPERTIES PASS_REGULAR_EXPRESSION "^constructor 4950\ndestructor 19900\n$")
 
 find_package(Python3 QUIET COMPONENTS Interpreter)
-if(TARGET demo_skyline AND Python3_FOUND)
-  set(can_test_command TRUE)
+if(HEDDLE_COMMAND)
+  if(TARGET demo_skyline AND Python3_FOUND)
+    set(can_test_command TRUE)
+  endif()
+  heddle_part("command tests" can_test_command "python3")
 endif()
-heddle_part("command tests" can_test_command "python3")
 if(can_test_command)
   heddle_test(command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/command_test.py
                               $<TARGET_FILE:heddle_command>)

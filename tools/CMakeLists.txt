@@ -11,6 +11,7 @@ configure_file(heddle/build.hpp.in heddle/build.hpp @ONLY)
 add_executable(heddle_command heddle/demo.cpp heddle/executable.cpp heddle/info.cpp heddle/main.cpp
                               heddle/run.cpp)
 target_include_directories(heddle_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/heddle)
+target_compile_options(heddle_command PRIVATE ${plumbing_options})
 target_link_libraries(heddle_command PRIVATE heddle_platform CLI11::CLI11 fmt::fmt-header-only
                                              nlohmann_json::nlohmann_json)
 set_target_properties(heddle_command PROPERTIES

@@ -5,7 +5,6 @@
 namespace heddle::openmp {
 namespace {
 
-using Kind = Schedule::Kind;
 using Method = SharedLoop::Method;
 
 /// With so few chunks, handing them out in order balances best and costs little.
@@ -13,15 +12,15 @@ constexpr std::uint64_t least_chunks_to_split = 4;
 
 Method method_for(const LoopPlan& plan, std::uint64_t chunks, std::uint32_t members) noexcept {
   const Schedule& schedule = plan.schedule;
-  if (schedule.kind == Kind::automatic || schedule.chunk == 0) {
+  if (schedule.kind == Schedule::Kind::automatic || schedule.chunk == 0) {
     return Method::blocks;
   }
-  if (schedule.kind == Kind::fixed) {
+  if (schedule.kind == Schedule::Kind::fixed) {
     return Method::round_robin;
   }
   const bool keeps_order = members > 1 && schedule.is_monotonic;
   if (keeps_order || plan.is_ordered || chunks <= least_chunks_to_split * members) {
-    return schedule.kind == Kind::guided ? Method::shrinking : Method::counter;
+    return schedule.kind == Schedule::Kind::guided ? Method::shrinking : Method::counter;
   }
   return Method::splitting;
 }
@@ -43,7 +42,7 @@ void SharedLoop::prepare(const LoopPlan& given, std::uint32_t members) noexcept 
     turn.store(0, std::memory_order_relaxed);
   }
   if (method == Method::splitting) {
-    range.reset(chunks - 1, plan.schedule.kind == Kind::guided);
+    range.reset(chunks - 1, plan.schedule.kind == Schedule::Kind::guided);
   }
 }
 

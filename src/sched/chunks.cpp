@@ -7,7 +7,7 @@
 namespace heddle::sched {
 namespace {
 
-constexpr std::size_t most_spares = std::size_t{2} * most_chunks;
+constexpr std::size_t most_spare_chunks = std::size_t{2} * most_chunks;
 
 }  // namespace
 
@@ -30,7 +30,7 @@ Chunk* ChunkCache::take(std::size_t record_bytes) {
 void ChunkCache::give_back(Chunk* chunk) noexcept {
   if (chunk->capacity == chunk_bytes) {
     const std::lock_guard guard(lock_);
-    if (spares_.size() < most_spares) {
+    if (spares_.size() < most_spare_chunks) {
       spares_.push_back(chunk);
       return;
     }

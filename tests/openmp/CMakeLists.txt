@@ -36,9 +36,9 @@ endif()
 add_library(openmp_programs OBJECT programs/fake_cgroup.cpp programs/fft.cpp programs/mixed.cpp
                                    programs/plugin.cpp programs/report.cpp programs/solve.cpp)
 target_link_libraries(openmp_programs PRIVATE heddle OpenMP::OpenMP_CXX)
-if(NOT HEDDLE_INJECT_DELAYS)
-  heddle_test(openmp.run COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_test.py
-                                 ${PROJECT_BINARY_DIR})
-  heddle_test(openmp.debian COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/debian_test.py
-                                    $<TARGET_FILE:heddle_command>)
-endif()
+set_target_properties(openmp_programs PROPERTIES UNITY_BUILD OFF)
+
+heddle_test(openmp.run COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_test.py
+                               ${PROJECT_BINARY_DIR})
+heddle_test(openmp.debian COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/debian_test.py
+                                  $<TARGET_FILE:heddle_command>)

@@ -219,7 +219,7 @@ TEST_P(Tasks, CancelledOnesDestroyTheirCopiesAndReleaseTheirSuccessors) {
 
 TEST_P(Tasks, TakeLargeAndOverAlignedData) {
   struct alignas(128) Aligned {
-    std::array<int, 32 * 1024> values;
+    std::array<int, 32768> values;
   };
   in_team([] {
     for (int i = 0; i < 40; ++i) {

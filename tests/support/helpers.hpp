@@ -16,6 +16,8 @@ namespace test {
 
 using namespace std::chrono_literals;
 
+inline constexpr bool is_sanitized = HEDDLE_IS_SANITIZED;
+
 /// Far beyond any scheduling delay, so that only a lost task reaches it.
 inline constexpr auto patience = 20s;
 

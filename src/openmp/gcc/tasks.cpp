@@ -6,7 +6,6 @@
 namespace heddle::openmp::gcc {
 namespace {
 
-using Kind = Dependence::Kind;
 using Copier = void (*)(void* to, void* from);
 
 /// A task's data as the compiler passes it, on the creator's stack.
@@ -35,9 +34,9 @@ std::uintptr_t word(const void* pointer) noexcept {
 }
 
 /// Writing to null stands for `omp_all_memory`.
-Dependence dependence_on(const void* address, Kind kind) noexcept {
-  const bool is_everything = address == nullptr && kind == Kind::inout;
-  return {.address = word(address), .kind = is_everything ? Kind::all_memory : kind};
+Dependence dependence_on(const void* address, Dependence::Kind kind) noexcept {
+  const bool is_everything = address == nullptr && kind == Dependence::Kind::inout;
+  return {.address = word(address), .kind = is_everything ? Dependence::Kind::all_memory : kind};
 }
 
 /// Most tasks have a few pointers, for which `memcpy` would be slow.
@@ -122,8 +121,8 @@ void run_taskloop(Body body, const Payload& payload, unsigned flags, unsigned lo
 
 void read_depend_object(const void* object, Dependences& into) {
   const auto* fields = static_cast<void* const*>(object);
-  constexpr std::array kinds{Kind::in, Kind::inout, Kind::inout, Kind::mutexinoutset,
-                             Kind::inoutset};
+  using enum Dependence::Kind;
+  constexpr std::array kinds{in, inout, inout, mutexinoutset, inoutset};
   const std::uintptr_t index = word(fields[1]) - 1;
   if (index >= kinds.size()) {
     stop("a depend clause names a depobj that is not initialised");
@@ -147,8 +146,9 @@ void read_dependences(void* const* array, Dependences& into) {
   const std::size_t readers_end = is_short ? count : mutexes_end + word(array[4]);
   void* const* items = array + (is_short ? 2 : 5);
   for (std::size_t index = 0; index < readers_end; ++index) {
-    const Kind later = index < mutexes_end ? Kind::mutexinoutset : Kind::in;
-    into.push_back(dependence_on(items[index], index < writers ? Kind::inout : later));
+    const Dependence::Kind later =
+        index < mutexes_end ? Dependence::Kind::mutexinoutset : Dependence::Kind::in;
+    into.push_back(dependence_on(items[index], index < writers ? Dependence::Kind::inout : later));
   }
   for (std::size_t index = readers_end; index < count; ++index) {
     read_depend_object(items[index], into);

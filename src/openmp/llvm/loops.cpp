@@ -7,8 +7,6 @@
 namespace heddle::openmp::llvm {
 namespace {
 
-using Kind = Schedule::Kind;
-
 /// The compiler's number for a schedule.
 struct ScheduleCode {
   static constexpr int static_chunked = 33;
@@ -36,15 +34,15 @@ struct ScheduleCode {
   [[nodiscard]] Schedule with(std::int64_t chunk) const noexcept {
     switch (kind) {
       case dynamic:
-        return Schedule::of(Kind::dynamic, chunk, is_monotonic);
+        return Schedule::of(Schedule::Kind::dynamic, chunk, is_monotonic);
       case guided:
       case guided_simd:
-        return Schedule::of(Kind::guided, chunk, is_monotonic);
+        return Schedule::of(Schedule::Kind::guided, chunk, is_monotonic);
       case runtime:
       case runtime_simd:
         return runtime_schedule(is_monotonic);
       default:
-        return Schedule::of(Kind::fixed, has_chunk() ? chunk : 0, true);
+        return Schedule::of(Schedule::Kind::fixed, has_chunk() ? chunk : 0, true);
     }
   }
 
@@ -182,7 +180,7 @@ struct DoacrossLoop {
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): some arguments are types.
-#define LOOP_ENTRIES(suffix, Value, Step)                                                          \
+#define TYPED_LOOP_ENTRIES(suffix, Value, Step)                                                    \
   HEDDLE_ENTRY void __kmpc_for_static_init_##suffix(const Location*, ThreadId, int code,           \
                                                     int* is_last, Value* lower, Value* upper,      \
                                                     Step* stride, Step step, Step chunk) {         \
@@ -205,10 +203,10 @@ struct DoacrossLoop {
   HEDDLE_ENTRY void __kmpc_dispatch_fini_##suffix() {}
 // NOLINTEND(bugprone-macro-parentheses)
 
-LOOP_ENTRIES(4, std::int32_t, std::int32_t)
-LOOP_ENTRIES(4u, std::uint32_t, std::int32_t)
-LOOP_ENTRIES(8, std::int64_t, std::int64_t)
-LOOP_ENTRIES(8u, std::uint64_t, std::int64_t)
+TYPED_LOOP_ENTRIES(4, std::int32_t, std::int32_t)
+TYPED_LOOP_ENTRIES(4u, std::uint32_t, std::int32_t)
+TYPED_LOOP_ENTRIES(8, std::int64_t, std::int64_t)
+TYPED_LOOP_ENTRIES(8u, std::uint64_t, std::int64_t)
 
 HEDDLE_ENTRY void __kmpc_for_static_fini() {}
 HEDDLE_ENTRY void __kmpc_dispatch_deinit() {}

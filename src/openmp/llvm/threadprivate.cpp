@@ -14,7 +14,7 @@ namespace {
 using Constructor = void* (*)(void*);
 using Destructor = void (*)(void*);
 
-struct Variable {
+struct Original {
   Constructor construct = nullptr;
   Destructor destroy = nullptr;
   std::vector<std::byte> first_value;  // As it was when any thread first used it.
@@ -23,14 +23,14 @@ struct Variable {
 constinit std::mutex mutex;
 
 /// By the address of the main thread's copy, which is the variable itself. Never destroyed.
-std::map<void*, Variable>& variables() {
-  static auto* all = new std::map<void*, Variable>;
+std::map<void*, Original>& variables() {
+  static auto* all = new std::map<void*, Original>;
   return *all;
 }
 
-const Variable& note_use(void* original, std::size_t bytes) {
+const Original& note_use(void* original, std::size_t bytes) {
   const std::lock_guard guard(mutex);
-  Variable& variable = variables()[original];
+  Original& variable = variables()[original];
   if (variable.first_value.empty()) {
     const auto* first = static_cast<const std::byte*>(original);
     variable.first_value.assign(first, first + bytes);
@@ -64,7 +64,7 @@ class Copies {
   };
 
   void* add(void* original, std::size_t bytes) {
-    const Variable& variable = note_use(original, bytes);
+    const Original& variable = note_use(original, bytes);
     void* memory = is_main_thread() ? original : Block({bytes, platform::cache_distance}).release();
     all_[original] = {.memory = memory, .destroy = variable.destroy};
     if (memory != original && variable.construct != nullptr) {

@@ -25,5 +25,7 @@ int main() {
   std::printf("cancellation=%d\n", omp_get_cancellation());
   std::printf("priority=%d\n", omp_get_max_task_priority());
   std::printf("teams=%d\n", omp_get_max_teams());
-  std::printf("megabyte=%d\n", omp_alloc(1 << 20, omp_null_allocator) != nullptr ? 1 : 0);
+  void* megabyte = omp_alloc(1 << 20, omp_null_allocator);
+  std::printf("megabyte=%d\n", megabyte != nullptr ? 1 : 0);
+  omp_free(megabyte, omp_null_allocator);
 }
