@@ -22,7 +22,7 @@ function(heddle_layer name)
 endfunction()
 
 heddle_layer(platform
-  SOURCES cpus.cpp errors.cpp fence.cpp parker.cpp settings.cpp stack.cpp topology.cpp
+  SOURCES cpus.cpp errors.cpp fence.cpp parker.cpp settings.cpp spinner.cpp stack.cpp topology.cpp
   USES Threads::Threads ${CMAKE_DL_LIBS})
 heddle_layer(sched
   SOURCES adaptive_task.cpp chunks.cpp frames.cpp group.cpp lifetime.cpp logs.cpp offer_list.cpp

@@ -71,44 +71,4 @@ inline Span chunk_of(std::uint64_t count, std::uint64_t number, std::uint64_t ch
   return {.begin = begin, .end = begin + std::min(chunk, count - begin)};
 }
 
-/// The clauses of a `taskloop`.
-struct Grain {
-  enum class Kind : std::uint8_t { free, size, strict_size, tasks };
-
-  Kind kind = Kind::free;
-  std::uint64_t amount = 0;
-
-  /// Calls `spawn` with each task's iterations.
-  void split(std::uint64_t count, std::uint32_t threads, const auto& spawn) const {
-    const std::uint64_t tasks = task_count(count, threads);
-    const std::uint64_t length = kind == Kind::strict_size ? amount : count / std::max(tasks, one);
-    const std::uint64_t longer = kind == Kind::strict_size ? 0 : count - (length * tasks);
-    std::uint64_t begin = 0;
-    for (std::uint64_t task = 0; task < tasks; ++task) {
-      const std::uint64_t end = begin + std::min(length + (task < longer ? 1 : 0), count - begin);
-      spawn(Span{.begin = begin, .end = end});
-      begin = end;
-    }
-  }
-
- private:
-  static constexpr std::uint64_t one = 1;
-  /// Tasks are cheap, and many of them even out an uneven loop.
-  static constexpr std::uint64_t tasks_per_thread = 16;
-
-  [[nodiscard]] std::uint64_t task_count(std::uint64_t count,
-                                         std::uint32_t threads) const noexcept {
-    switch (kind) {
-      case Kind::size:
-        return std::min(count, std::max(count / amount, one));
-      case Kind::strict_size:
-        return chunks_in(count, amount);
-      case Kind::tasks:
-        return std::min(count, amount);
-      default:
-        return std::min(count, threads == 1 ? 1 : tasks_per_thread * threads);
-    }
-  }
-};
-
 }  // namespace heddle::openmp

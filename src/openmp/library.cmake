@@ -2,7 +2,7 @@
 heddle_layer(openmp
   SOURCES affinity.cpp allocator_setting.cpp allocators.cpp display.cpp doacross.cpp entry.cpp
           leader.cpp lock.cpp loop.cpp parallel.cpp places.cpp region.cpp settings.cpp spawn.cpp
-          task.cpp task_group.cpp workshare.cpp
+          task.cpp task_group.cpp taskloop.cpp workshare.cpp
           api/controls.cpp api/devices.cpp api/interop.cpp api/locks.cpp api/memory.cpp
           api/places.cpp
           gcc/allocatables.cpp gcc/loops.cpp gcc/reductions.cpp gcc/refusals.cpp gcc/regions.cpp
@@ -10,6 +10,8 @@ heddle_layer(openmp
           llvm/atomics.cpp llvm/extensions.cpp llvm/loops.cpp llvm/microtask.cpp llvm/reductions.cpp
           llvm/regions.cpp llvm/taskloop.cpp llvm/tasks.cpp llvm/threadprivate.cpp
   USES heddle_deps)
+# Many entries have the same code. Folding them would add a jump to every step of a dynamic loop.
+target_compile_options(heddle_openmp PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-ipa-icf>)
 
 include(${CMAKE_CURRENT_LIST_DIR}/versions.cmake)
 set(versions ${CMAKE_CURRENT_LIST_DIR}/versions.map)

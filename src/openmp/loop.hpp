@@ -56,7 +56,7 @@ class Loop {
 
   void begin(const LoopPlan& plan) noexcept;
 
-  /// Gives a chunk that is not the last, if that is quick. Otherwise call next().
+  /// Gives a chunk if that is quick, but never its first or the loop's last. Otherwise call next().
   [[nodiscard, gnu::always_inline]] bool try_next(Chunk& chunk) noexcept {
     std::uint64_t number = 0;
     if (slice_ == nullptr || !slice_->try_draw(number)) {

@@ -1,5 +1,7 @@
 #include "openmp/task.hpp"
 
+#include <sched.h>
+
 #include <vector>
 
 #include "openmp/region.hpp"

@@ -1,44 +1,15 @@
 #pragma once
 
-#include <sched.h>
-
 #include <atomic>
 #include <cstddef>
 #include <heddle/detail/config.hpp>
+
+#include "platform/spinner.hpp"
 
 namespace heddle::platform {
 
 /// Data written by different cores is kept this far apart: processors fetch lines in pairs.
 inline constexpr std::size_t cache_distance = 128;
-
-/// Tells the processor that this thread is polling.
-inline void relax() noexcept {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("isb");
-#endif
-}
-
-/// Paces a polling loop. It soon yields, since the thread awaited may need this core.
-class Spinner {
- public:
-  /// With more threads than cores, spinning only delays the others, so it yields every time.
-  explicit Spinner(bool is_crowded = false) noexcept : is_crowded_(is_crowded) {}
-
-  void pause() noexcept {
-    if (++spins_ % spins_per_yield == 0 || is_crowded_) {
-      sched_yield();
-    } else {
-      relax();
-    }
-  }
-
- private:
-  static constexpr unsigned spins_per_yield = 128;
-  unsigned spins_ = 0;
-  bool is_crowded_;
-};
 
 /// For sections of microseconds at most.
 class SpinLock {

@@ -13,6 +13,10 @@ if(HEDDLE_SANITIZE)
 endif()
 gtest_discover_tests(openmp_tests TEST_PREFIX openmp. ${openmp_filter} DISCOVERY_MODE PRE_TEST
   PROPERTIES TIMEOUT ${timeout} ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/lib/heddle/openmp)
+# Those allow cancellation, which keeps tasks off their fast paths.
+heddle_test(openmp.without_cancellation
+  COMMAND openmp_tests --gtest_brief=1 --gtest_filter=*Tasks*:-*Cancel*:Memory.*:Fork.*
+  ENVIRONMENT OMP_CANCELLATION=false LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/lib/heddle/openmp)
 
 if(HEDDLE_SANITIZE OR NOT can_test_command)
   return()

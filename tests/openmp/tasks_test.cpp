@@ -217,6 +217,62 @@ TEST_P(Tasks, CancelledOnesDestroyTheirCopiesAndReleaseTheirSuccessors) {
   EXPECT_EQ(value, 1000);
 }
 
+/// Its copy constructor creates a task, and waits for it.
+struct CopiedByATask {
+  int value = 7;
+
+  CopiedByATask() = default;
+  CopiedByATask(const CopiedByATask& other) : value(0) {
+    int* own = &value;
+    const int given = other.value;
+#pragma omp task
+    *own = given;
+#pragma omp taskwait
+  }
+};
+
+TEST_P(Tasks, TakeDataOfAnyShape) {
+  static std::atomic<int> sum;
+  sum = 0;
+  in_team([] {
+    const CopiedByATask seven;
+    for (int i = 0; i < 300; ++i) {
+      const auto small = static_cast<char>(i % 2);
+#pragma omp task firstprivate(small)
+      sum += small;
+#pragma omp task firstprivate(seven)
+      sum += seven.value;
+    }
+  });
+  EXPECT_EQ(sum, 150 + (300 * 7));
+}
+
+TEST_P(Tasks, OfALongTaskloopEachGetTheirOwnIterationsAndData) {
+  constexpr int count = 20'003;
+  std::vector<int> ages(count, -1);
+  int* age_of = ages.data();
+  long sum = 0;
+  in_team([&] {
+    int age = 0;
+#pragma omp taskloop grainsize(2) firstprivate(age, age_of) nogroup
+    for (int i = count - 1; i >= 0; --i) {
+      age_of[i] += ++age;
+    }
+    age = 100;
+#pragma omp taskwait
+    long total = 0;
+#pragma omp taskloop num_tasks(count) reduction(+ : total)
+    for (int i = 0; i < count; ++i) {
+      total += age_of[i];
+    }
+    sum = total;
+  });
+  // One task has three iterations, and the others have two.
+  EXPECT_EQ(std::ranges::count(ages, 0), count / 2);
+  EXPECT_EQ(std::ranges::count(ages, 1), count / 2);
+  EXPECT_EQ(sum, (count / 2) + 2);
+}
+
 TEST_P(Tasks, TakeLargeAndOverAlignedData) {
   struct alignas(128) Aligned {
     std::array<int, 32768> values;

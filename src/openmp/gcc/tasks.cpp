@@ -1,12 +1,23 @@
 // Tasks, their dependences, and the constructs that wait for them.
 #include <cstring>
+#include <vector>
 
 #include "openmp/gcc/abi.hpp"
+#include "openmp/taskloop.hpp"
 
 namespace heddle::openmp::gcc {
 namespace {
 
 using Copier = void (*)(void* to, void* from);
+
+/// Most tasks have a few pointers, for which `memcpy` would be slow.
+[[gnu::always_inline]] inline void copy_words(std::byte* to, const void* from, std::size_t bytes) {
+  const auto* source = static_cast<const std::byte*>(from);
+  for (std::size_t left = bytes; left != 0; left -= 8) {
+    std::memcpy(to + left - 8, source + left - 8, 8);
+    asm("");  // Keeps the compiler from making this a call after all.
+  }
+}
 
 /// A task's data as the compiler passes it, on the creator's stack.
 struct Payload {
@@ -23,6 +34,8 @@ struct Payload {
   void copy_to(std::byte* room) const {
     if (copier != nullptr) {
       copier(room, data);
+    } else if (layout.alignment == 8 && layout.bytes <= 64) {
+      copy_words(room, data, layout.bytes);
     } else if (layout.bytes > 0) {
       std::memcpy(room, data, layout.bytes);
     }
@@ -39,43 +52,88 @@ Dependence dependence_on(const void* address, Dependence::Kind kind) noexcept {
   return {.address = word(address), .kind = is_everything ? Dependence::Kind::all_memory : kind};
 }
 
-/// Most tasks have a few pointers, for which `memcpy` would be slow.
-[[gnu::always_inline]] inline void copy_words(std::byte* to, const void* from, std::size_t bytes) {
-  const auto* source = static_cast<const std::byte*>(from);
-  for (std::size_t left = bytes; left != 0; left -= 8) {
-    std::memcpy(to + left - 8, source + left - 8, 8);
-    asm("");  // Keeps the compiler from making this a call after all.
-  }
+/// Older programs pass fewer arguments, so the last three are read only if `flags` says so.
+struct Clauses {
+  bool if_clause;
+  unsigned flags;
+  void** const& depend;
+  const int& priority;
+  void* const& detach;
+};
+
+constexpr bool has_no_effect(bool if_clause, unsigned flags) noexcept {
+  return if_clause && (flags & ~(flag::untied | flag::mergeable)) == 0;
 }
 
-[[gnu::noinline]] void create_task(Body body, void* data, Copier copier, long bytes, long alignment,
-                                   bool if_clause, unsigned flags, void** depend, int priority,
-                                   void* detach) {
-  // Older programs pass fewer arguments, so only `flags` says which of the last three are there.
+constexpr std::size_t plain_bytes(std::size_t data_bytes) noexcept {
+  return sizeof(PlainRecord) + detail::round_up(data_bytes, detail::record_alignment);
+}
+
+[[gnu::always_inline]] inline PlainRecord& write_plain(Task& parent, Body body, std::size_t bytes) {
+  std::byte* const start = parent.tail.get();
+  return *::new (start)
+      PlainRecord{{&PlainRecord::plain_kind, start + bytes}, parent.environment, body};
+}
+
+/// For data that is not whole words, or that has a copier.
+bool try_create_plain(Task& parent, Body body, const Payload& payload) {
+  const std::size_t bytes = plain_bytes(payload.layout.bytes);
+  if (payload.layout.alignment > detail::record_alignment || !takes_plain(parent, bytes)) {
+    return false;
+  }
+  PlainRecord& record = write_plain(parent, body, bytes);
+  parent.set(Task::reserving, true);  // A copy constructor may create tasks too.
+  payload.copy_to(reinterpret_cast<std::byte*>(&record + 1));
+  parent.set(Task::reserving, false);
+  publish(parent, record);
+  return true;
+}
+
+[[gnu::noinline]] void create_task(Body body, const Payload& payload, const Clauses& clauses) {
+  Task& parent = Task::current();
+  const unsigned flags = clauses.flags;
+  if (has_no_effect(clauses.if_clause, flags) && try_create_plain(parent, body, payload)) {
+    return;
+  }
   Dependences dependences;
   if ((flags & flag::depend) != 0) {
-    read_dependences(depend, dependences);
+    read_dependences(clauses.depend, dependences);
   }
   TaskSpec spec{.body = body,
                 .dependences = dependences,
-                .priority = (flags & flag::priority) != 0 ? priority : 0,
+                .priority = (flags & flag::priority) != 0 ? clauses.priority : 0,
                 .is_final = (flags & flag::is_final) != 0,
-                .is_undeferred = !if_clause,
-                .runs_if_cancelled = copier != nullptr};
+                .is_undeferred = !clauses.if_clause,
+                .runs_if_cancelled = payload.copier != nullptr};
   if ((flags & flag::detach) != 0) {
     spec.event = &deps::Event::create();
-    *static_cast<deps::Event**>(detach) = spec.event;
-    if (data != nullptr) {
-      *static_cast<deps::Event**>(data) = spec.event;  // The task's own copy of the handle.
+    *static_cast<deps::Event**>(clauses.detach) = spec.event;
+    if (payload.data != nullptr) {
+      *static_cast<deps::Event**>(payload.data) = spec.event;  // The task's own copy of the handle.
     }
   }
-  Task& parent = Task::current();
-  if (copier == nullptr && !parent.is(Task::cancellable) && !may_defer(parent, spec)) {
-    run_undeferred(parent, spec, data);
+  if (payload.copier == nullptr && !parent.is(Task::cancellable) && !may_defer(parent, spec)) {
+    run_undeferred(parent, spec, payload.data);
     return;
   }
-  const Payload payload(data, copier, bytes, alignment);
   spawn(spec, payload.layout, [&](std::byte* room) { payload.copy_to(room); });
+}
+
+[[gnu::noinline]] void create_with_words_slowly(Body body, void* data, long bytes) {
+  create_task(body, {data, nullptr, bytes, 8}, {true, 0, nullptr, 0, nullptr});
+}
+
+/// The usual task: it has no clause that matters, and its data is a few pointers and numbers.
+[[gnu::always_inline]] inline void create_with_words(Body body, void* data, long bytes) {
+  const auto size = static_cast<std::size_t>(bytes);
+  Task* parent = running_task;
+  if (parent == nullptr || !takes_plain(*parent, plain_bytes(size))) [[unlikely]] {
+    create_with_words_slowly(body, data, bytes);
+    return;
+  }
+  PlainRecord& record = write_plain(*parent, body, plain_bytes(size));
+  copy_words(reinterpret_cast<std::byte*>(&record + 1), data, size);
+  publish(*parent, record);
 }
 
 Grain grain_of(unsigned flags, unsigned long amount) noexcept {
@@ -89,7 +147,34 @@ Grain grain_of(unsigned flags, unsigned long amount) noexcept {
   return {.kind = is_strict ? Grain::Kind::strict_size : Grain::Kind::size, .amount = amount};
 }
 
-/// Each task's data starts with its bounds. Then comes the array of reductions, if there is one.
+/// A taskloop's data starts with the task's bounds.
+void write_bounds(std::byte* data, const Iterations& iterations, Span span) noexcept {
+  const std::array bounds{iterations.at(span.begin), iterations.at(span.end)};
+  std::memcpy(data, bounds.data(), sizeof bounds);
+}
+
+void spawn_chunks(const TaskSpec& spec, const Payload& payload, const Iterations& iterations,
+                  const Cuts& cuts) {
+  if (payload.copier == nullptr && cuts.are_worth_bundling()) {
+    const auto* start = static_cast<const std::byte*>(payload.data);
+    std::vector pattern(start, start + payload.layout.bytes);
+    spawn_in_bundles(spec, payload.layout, cuts,
+                     [pattern = std::move(pattern), iterations](std::byte* room, Span span) {
+                       std::memcpy(room, pattern.data(), pattern.size());
+                       write_bounds(room, iterations, span);
+                       return room;
+                     });
+    return;
+  }
+  for (std::uint64_t task = 0; task < cuts.tasks(); ++task) {
+    spawn(spec, payload.layout, [&](std::byte* room) {
+      payload.copy_to(room);
+      write_bounds(room, iterations, cuts.of(task));
+    });
+  }
+}
+
+/// The array of reductions, if there is one, comes after the bounds.
 void run_taskloop(Body body, const Payload& payload, unsigned flags, unsigned long amount,
                   int priority, const Iterations& iterations) {
   const bool has_group = (flags & flag::nogroup) == 0;
@@ -105,13 +190,7 @@ void run_taskloop(Body body, const Payload& payload, unsigned flags, unsigned lo
                       .is_final = (flags & flag::is_final) != 0,
                       .is_undeferred = (flags & flag::if_clause) == 0,
                       .runs_if_cancelled = payload.copier != nullptr};
-  grain_of(flags, amount).split(iterations.count, Task::current().team->size(), [&](Span span) {
-    spawn(spec, payload.layout, [&](std::byte* room) {
-      payload.copy_to(room);
-      const std::array bounds{iterations.at(span.begin), iterations.at(span.end)};
-      std::memcpy(room, bounds.data(), sizeof bounds);
-    });
-  });
+  spawn_chunks(spec, payload, iterations, Cuts(iterations.count, grain_of(flags, amount)));
   if (has_group) {
     end_group();
   }
@@ -158,22 +237,12 @@ void read_dependences(void* const* array, Dependences& into) {
 HEDDLE_ENTRY void GOMP_task(Body body, void* data, Copier copier, long bytes, long alignment,
                             bool if_clause, unsigned flags, void** depend, int priority,
                             void* detach) {
-  constexpr unsigned harmless = flag::untied | flag::mergeable;
-  const auto size = static_cast<std::size_t>(bytes);
-  const std::size_t record_bytes =
-      sizeof(PlainRecord) + detail::round_up(size, detail::record_alignment);
-  Task* parent = running_task;
-  const bool is_plain =
-      copier == nullptr && alignment == 8 && if_clause && (flags & ~harmless) == 0;
-  if (!is_plain || parent == nullptr || !takes_plain(*parent, record_bytes)) [[unlikely]] {
-    create_task(body, data, copier, bytes, alignment, if_clause, flags, depend, priority, detach);
-    return;
+  if (copier == nullptr && alignment == 8 && has_no_effect(if_clause, flags)) [[likely]] {
+    create_with_words(body, data, bytes);
+  } else {
+    create_task(body, {data, copier, bytes, alignment},
+                {if_clause, flags, depend, priority, detach});
   }
-  std::byte* const start = parent->tail.get();
-  const auto* record = ::new (start)
-      PlainRecord{{&PlainRecord::plain_kind, start + record_bytes}, parent->environment, body};
-  copy_words(start + sizeof(PlainRecord), data, size);
-  publish(*parent, *record);
 }
 
 HEDDLE_ENTRY void GOMP_taskwait() {

@@ -138,17 +138,10 @@ void begin_dispatch(ScheduleCode code, const Iterations& iterations, std::int64_
 }
 
 template <class Value>
-[[gnu::always_inline]] inline int give(const Loop& loop, Loop::Chunk chunk, bool is_last,
-                                       Bounds<Value> bounds) noexcept {
-  *bounds.lower = static_cast<Value>(chunk.begin);
-  *bounds.upper = static_cast<Value>(chunk.end - loop.step());
-  if (bounds.stride != nullptr) {
-    *bounds.stride = static_cast<std::make_signed_t<Value>>(loop.step());
-  }
-  if (bounds.is_last != nullptr) {
-    *bounds.is_last = is_last ? 1 : 0;
-  }
-  return 1;
+[[gnu::always_inline]] inline void give(const Loop& loop, Loop::Chunk chunk, Value* lower,
+                                        Value* upper) noexcept {
+  *lower = static_cast<Value>(chunk.begin);
+  *upper = static_cast<Value>(chunk.end - loop.step());
 }
 
 template <class Value>
@@ -156,18 +149,30 @@ template <class Value>
                                   std::make_signed_t<Value>* stride) noexcept {
   Loop& loop = running_task->member.loop;
   Loop::Chunk chunk{};
-  return loop.next(chunk)
-             ? give<Value>(loop, chunk, loop.is_at_last(), {is_last, lower, upper, stride})
-             : 0;
+  if (!loop.next(chunk)) {
+    return 0;
+  }
+  give(loop, chunk, lower, upper);
+  if (stride != nullptr) {
+    *stride = static_cast<std::make_signed_t<Value>>(loop.step());
+  }
+  if (is_last != nullptr) {
+    *is_last = loop.is_at_last() ? 1 : 0;
+  }
+  return 1;
 }
 
+/// The quick way gives neither a member's first chunk nor the loop's last, so `stride` and
+/// `is_last` are right already.
 template <class Value>
 [[gnu::always_inline]] inline int next(Bounds<Value> bounds) noexcept {
   Loop& loop = running_task->member.loop;
   Loop::Chunk chunk{};
-  return loop.try_next(chunk)
-             ? give(loop, chunk, false, bounds)
-             : next_slowly(bounds.is_last, bounds.lower, bounds.upper, bounds.stride);
+  if (!loop.try_next(chunk)) [[unlikely]] {
+    return next_slowly(bounds.is_last, bounds.lower, bounds.upper, bounds.stride);
+  }
+  give(loop, chunk, bounds.lower, bounds.upper);
+  return 1;
 }
 
 /// Clang numbers each loop's iterations from zero, and gives their count as `upper`.

@@ -42,6 +42,8 @@ struct TaskData {
   [[nodiscard]] Preamble& preamble() noexcept { return reinterpret_cast<Preamble*>(this)[-1]; }
 };
 
+/// All but its dependences and its `if` clause.
+TaskSpec spec_of(TaskData& data) noexcept;
 /// In the parent's log if possible, and otherwise on the heap.
 TaskData* allocate_task(Task& parent, std::uint16_t flags, std::size_t bytes,
                         std::size_t alignment) noexcept;

@@ -79,15 +79,6 @@ void run_task(void* given) {
   free_if_on_heap(data);
 }
 
-TaskSpec spec_of(TaskData& data) noexcept {
-  const Preamble& preamble = data.preamble();
-  return {.body = run_task,
-          .event = preamble.event,
-          .priority = preamble.is(Preamble::has_priority) ? data.priority : 0,
-          .is_final = preamble.is(Preamble::is_final),
-          .runs_if_cancelled = true};
-}
-
 TaskData* fill_in(TaskData* data, std::size_t own_bytes, Routine routine) noexcept {
   data->shareds = reinterpret_cast<std::byte*>(data) + own_bytes;
   data->routine = routine;
@@ -168,6 +159,15 @@ void read_dependences(std::span<const DependInfo> items, Dependences& into) {
 void read_depend_object(const void* object, Dependences& into) {
   const auto* items = *static_cast<const DependInfo* const*>(object);
   read_dependences({items, items[-1].address}, into);
+}
+
+TaskSpec spec_of(TaskData& data) noexcept {
+  const Preamble& preamble = data.preamble();
+  return {.body = run_task,
+          .event = preamble.event,
+          .priority = preamble.is(Preamble::has_priority) ? data.priority : 0,
+          .is_final = preamble.is(Preamble::is_final),
+          .runs_if_cancelled = true};
 }
 
 TaskData* allocate_task(Task& parent, std::uint16_t flags, std::size_t bytes,
