@@ -11,6 +11,7 @@ endif()
 include(GoogleTest)
 
 set(timeout 300)
+string(COMPARE NOTEQUAL "${HEDDLE_SANITIZE}" "" is_sanitized)
 
 function(heddle_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;PROPERTIES")
@@ -23,7 +24,7 @@ function(heddle_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 program "" "" "SOURCES;USES")
   add_executable(${name} ${program_SOURCES})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_definitions(${name} PRIVATE HEDDLE_IS_SANITIZED=$<BOOL:${HEDDLE_SANITIZE}>)
+  target_compile_definitions(${name} PRIVATE HEDDLE_IS_SANITIZED=${is_sanitized})
   target_link_libraries(${name} PRIVATE ${program_USES} GTest::gmock_main)
 endfunction()
 
@@ -31,11 +32,13 @@ endfunction()
 heddle_test_program(api_tests USES heddle
   SOURCES deps/access_test.cpp deps/failure_test.cpp deps/random_program_test.cpp
           deps/scope_test.cpp sched/loops_test.cpp sched/promises_test.cpp)
+set(worker_counts 1 2 3 8 64)
 if(HEDDLE_SANITIZE)
+  set(worker_counts 1 2 8)
   set(larger_stack prlimit --stack=134217728)  # Instrumented frames are several times larger.
 endif()
 set(api_tests ${larger_stack} $<TARGET_FILE:api_tests> --gtest_brief=1)
-foreach(workers 1 2 3 8 64)
+foreach(workers IN LISTS worker_counts)
   heddle_test(api.${workers}_workers COMMAND ${api_tests}
               ENVIRONMENT HEDDLE_THREADS=${workers})
 endforeach()

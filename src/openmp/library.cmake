@@ -37,6 +37,9 @@ target_link_libraries(heddle_libgomp PRIVATE heddle_openmp heddle_platform heddl
                                              ${generated}/aliases.ld)
 # nodelete: the threads outlive a dlclose, so their code must too.
 target_link_options(heddle_libgomp PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+# With an RPATH, unlike a RUNPATH, the program's own is searched too. So an interpreter that brings a
+# newer libstdc++ for its modules gets that one, even when this library is preloaded.
+target_link_options(heddle_libgomp PRIVATE LINKER:--disable-new-dtags)
 heddle_openmp_file(heddle_libgomp libgomp.so.1 libgomp.so.1)
 
 # `heddle run` preloads the files named heddle-*. Their names are unique, so no RPATH hides them.

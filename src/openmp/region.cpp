@@ -25,7 +25,13 @@ Member::Member(Region& its_region, std::uint32_t its_rank) noexcept
       task(*this, nullptr),
       workshare_(&its_region.workshares_.origin()) {}
 
-bool Member::barrier() noexcept {
+void Member::barrier() noexcept {
+  if (!cancellable_barrier()) [[unlikely]] {
+    region.await_the_rest(rank);
+  }
+}
+
+bool Member::cancellable_barrier() noexcept {
   if (!task.is_empty()) {
     task.await_descendants({.team = &region, .whole_team = true});
   }

@@ -48,8 +48,9 @@ class alignas(platform::cache_distance) Member {
 
   static Member& current() noexcept { return Task::current().member; }
 
-  /// False if the region is cancelled.
-  bool barrier() noexcept;
+  void barrier() noexcept;
+  /// One that is a cancellation point. False if the region is cancelled.
+  [[nodiscard]] bool cancellable_barrier() noexcept;
   /// Whether this member runs the `single` that it has come to.
   [[nodiscard]] bool claim_single() noexcept;
   /// Every member gets the pointer that one of them gives; the others give null. It is a barrier.

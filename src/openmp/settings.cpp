@@ -59,7 +59,11 @@ bool parse_flag(Scanner& text) {
                             {"on", true},
                             {"off", false},
                             {"yes", true},
-                            {"no", false}});
+                            {"no", false},
+                            {".true.", true},
+                            {".false.", false},
+                            {"t", true},
+                            {"f", false}});
 }
 
 void read_flag(const char* name, const auto& use) { read(name, "true or false", parse_flag, use); }
@@ -85,12 +89,17 @@ Schedule parse_schedule(Scanner& text) {
 }
 
 Binding parse_binding(Scanner& text) {
-  return text.choice<Binding>({{"false", Binding::none},
-                               {"true", Binding::any},
-                               {"primary", Binding::primary},
+  return text.choice<Binding>({{"primary", Binding::primary},
                                {"master", Binding::primary},
                                {"close", Binding::close},
                                {"spread", Binding::spread}});
+}
+
+std::vector<Binding> parse_bindings(Scanner& text) {
+  if (text.accept("true")) {
+    return {Binding::any};
+  }
+  return text.accept("false") ? std::vector{Binding::none} : list_of(parse_binding)(text);
 }
 
 std::size_t parse_size(Scanner& text) {
@@ -127,9 +136,12 @@ Duration parse_wait_policy(Scanner& text) {
   return text.choice<Duration>({{"active", active_spin}, {"passive", passive_spin}});
 }
 
-Duration parse_library(Scanner& text) {
-  return text.choice<Duration>(
-      {{"turnaround", active_spin}, {"throughput", usual_spin}, {"serial", usual_spin}});
+enum class Library : std::uint8_t { turnaround, throughput, serial };
+
+Library parse_library(Scanner& text) {
+  return text.choice<Library>({{"turnaround", Library::turnaround},
+                               {"throughput", Library::throughput},
+                               {"serial", Library::serial}});
 }
 
 Offload parse_offload(Scanner& text) {
@@ -169,7 +181,12 @@ void read_nesting(Settings& into) {
 /// The two that give a time are more precise than a policy, so here they win.
 void read_waiting(Settings& into) {
   const auto use = store_in(into.spin);
-  read("KMP_LIBRARY", "throughput, turnaround or serial", parse_library, use);
+  read("KMP_LIBRARY", "throughput, turnaround or serial", parse_library, [&](Library library) {
+    use(library == Library::turnaround ? active_spin : usual_spin);
+    if (library == Library::serial && into.threads_by_level.empty()) {
+      into.initial.threads = 1;
+    }
+  });
   read("OMP_WAIT_POLICY", "active or passive", parse_wait_policy, use);
   read("GOMP_SPINCOUNT", "a count or infinite", parse_spin_count, use);
   read("KMP_BLOCKTIME", "milliseconds or infinite", parse_block_time, use);
@@ -186,8 +203,8 @@ void read_places(Settings& into) {
        store_in(into.places));
   read("OMP_PLACES", "a name such as cores, or sets of allowed CPUs such as {0,1},{2,3}",
        parse_places, store_in(into.places));
-  read("OMP_PROC_BIND", "true, false, or a list of primary, close and spread",
-       list_of(parse_binding), store_in(bindings));
+  read("OMP_PROC_BIND", "true, false, or a list of primary, close and spread", parse_bindings,
+       store_in(bindings));
   if (bindings.empty()) {
     bindings = {into.places.empty() ? Binding::none : Binding::any};
   }

@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "deps/event.hpp"
+#include "openmp/affinity.hpp"
 #include "openmp/region.hpp"
 
 namespace heddle::openmp {
@@ -40,8 +42,23 @@ bool Task::is_cancelled() const noexcept {
 }
 
 void Task::link() noexcept {
+  struct Finisher {
+    ~Finisher() { running_task->finish_deferred(); }
+  };
+  thread_local const Finisher at_thread_end;
   set(unlinked, false);
   push();
+}
+
+void Task::finish_deferred() noexcept {
+  if (outer != nullptr || !is(eager)) {
+    return;  // It is `exit`, from inside a task or a region.
+  }
+  if (!is_main_thread()) {
+    await_children();
+  }
+  while (try_run_child()) {  // The process must end even if some event never comes.
+  }
 }
 
 void Task::await_children_slowly() noexcept {
@@ -74,7 +91,7 @@ void Task::await_descendants(sched::Reach within) noexcept {
   awaits_descendants.store(false, std::memory_order_relaxed);
 }
 
-void Task::await(std::span<const Dependence> dependences) noexcept {
+void Task::await(std::span<const Dependence> dependences, const TaskGroup* group) noexcept {
   if (dependences.empty() || is_empty() || !owns_log()) {
     return;
   }
@@ -87,13 +104,23 @@ void Task::await(std::span<const Dependence> dependences) noexcept {
     }
     accesses.push_back(dependence.access());
   }
+  reach.group = group;
   deps::join_conflicting(*this, accesses);
+  reach.group = nullptr;
+}
+
+bool Task::try_run_child() noexcept {
+  if (is_empty() || !owns_log()) {
+    return false;
+  }
+  awaits_descendants.store(true, std::memory_order_relaxed);
+  const bool has_run = deps::try_run_one(*this);
+  awaits_descendants.store(false, std::memory_order_relaxed);
+  return has_run;
 }
 
 void Task::yield() noexcept {
-  if (team->size() == 1 && !is(has_detached)) {
-    await_children();  // Nobody else could run them.
-  } else if (team->patience().is_crowded) {
+  if (!try_run_child() && team->patience().is_crowded) {
     sched_yield();
   }
 }
@@ -113,6 +140,9 @@ bool Task::should_join_children(Awaited awaited) const noexcept {
   }
   if (team->size() == 1 || team->hold_count() >= most_loose_per_member * team->size()) {
     return true;
+  }
+  if (deps::Event::any_is_pending()) {
+    return true;  // The same holds for the events of other tasks.
   }
   const TeamLog* parent = deps::parent_of(*this);
   return awaited == Awaited::by_parent_alone && parent != nullptr &&

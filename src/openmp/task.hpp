@@ -61,6 +61,9 @@ class Task final : public sched::TeamLog {
   /// Puts an initial task in the chain of frames, until it next waits for its children.
   void link() noexcept;
 
+  /// For an initial task whose thread or process is ending.
+  void finish_deferred() noexcept;
+
   /// Makes a new task the running one.
   [[gnu::always_inline]] Task& begin_inner(const Environment* its_environment, Mode its_mode) {
     Task& next = inner_ != nullptr ? *inner_ : add_inner();
@@ -95,7 +98,8 @@ class Task final : public sched::TeamLog {
   /// The same on the way to waiting for their descendants too, helping with what `reach` allows.
   void await_descendants(sched::Reach within) noexcept;
   /// Waits for the children that a new one with these dependences would follow.
-  void await(std::span<const Dependence> dependences) noexcept;
+  /// It also helps with what was let go within `group`, if there is one.
+  void await(std::span<const Dependence> dependences, const TaskGroup* group = nullptr) noexcept;
 
   /// `taskyield`. The caller is probably polling for something that one of its children will do.
   void yield() noexcept;
@@ -110,6 +114,7 @@ class Task final : public sched::TeamLog {
   static Task& begin_initial_task() noexcept;
   Task& add_inner();
   void await_children_slowly() noexcept;
+  bool try_run_child() noexcept;
   void end_with_children(Awaited awaited) noexcept;
   [[nodiscard]] bool should_join_children(Awaited awaited) const noexcept;
 

@@ -56,7 +56,7 @@ std::unique_ptr<TaskGroup> end_group() noexcept {
   std::unique_ptr<TaskGroup> group(&task.group());
   if (task.is(Task::marking)) {
     const Dependence end = Dependence::on_group(*group, Dependence::Kind::inout);
-    task.await({&end, 1});
+    task.await({&end, 1}, group.get());
   } else {
     task.await_descendants({.team = task.team, .group = group.get()});
   }

@@ -38,7 +38,7 @@ int create_thread(void* (*body)(void*), Worker& worker, std::size_t wanted = 0) 
   throw error("cannot create a thread for worker " + std::to_string(number) +
               (is_seated ? " of " + std::to_string(wanted) : "") + ": " +
               std::generic_category().message(fault) + "; lower " +
-              (is_seated ? "HEDDLE_THREADS" : "the number of threads") +
+              (is_seated ? "HEDDLE_THREADS" : "the number of threads or their stack size") +
               ", or raise the limits on processes and memory");
 }
 

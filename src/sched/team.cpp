@@ -162,6 +162,7 @@ bool Team::barrier(std::uint32_t rank) noexcept {
   Seat& seat = seats_[rank];
   std::atomic<std::int64_t>& counter = at_barrier_[seat.barriers % 2];
   const std::int64_t goal = barrier_goal(seat.barriers);
+  seat.barriers_reached.store(seat.barriers + 1, std::memory_order_release);
   if (!arrive(counter, goal)) {
     help_until([&] { return counter.load() >= goal || cancelled_.load(); });
   }
@@ -169,9 +170,20 @@ bool Team::barrier(std::uint32_t rank) noexcept {
   return !is_cancelled();
 }
 
+void Team::await_the_rest(std::uint32_t rank) const noexcept {
+  const Seat& own = seats_[rank];
+  for (const Seat& other : seats_) {
+    platform::poll_until(patience_, [&] {
+      return other.barriers_reached.load(std::memory_order_acquire) >= own.barriers ||
+             other.joins_reached.load(std::memory_order_acquire) > own.jobs;
+    });
+  }
+}
+
 void Team::join(std::uint32_t rank) noexcept {
   Seat& seat = seats_[rank];
   const std::int64_t goal = join_goal(seat.jobs);
+  seat.joins_reached.store(seat.jobs + 1, std::memory_order_release);
   if (!arrive(at_join_, goal)) {
     // The next job's holds can lower the count again, but only once the gate has moved on.
     const std::uint64_t next_job = 2 * (seat.jobs + 2);

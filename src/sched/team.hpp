@@ -55,6 +55,8 @@ class HEDDLE_API Team : public Source {
   /// Returns when all have come and nothing is held, or the job is cancelled, which gives false.
   /// Runs the team's tasks meanwhile. The member has joined its own.
   bool barrier(std::uint32_t rank) noexcept;
+  /// After barrier() has given false: returns when each member has come to it, or left the job.
+  void await_the_rest(std::uint32_t rank) const noexcept;
   /// The job's last barrier, which even cancellation does not skip.
   void join(std::uint32_t rank) noexcept;
   void end_job(std::uint32_t rank) noexcept;
@@ -83,8 +85,12 @@ class HEDDLE_API Team : public Source {
  private:
   class Meeting;
 
-  /// Its member's alone.
+  /// Only its member writes it.
   struct alignas(platform::cache_distance) Seat {
+    // Read by others only in a cancelled job. release: pairs with await_the_rest().
+    std::atomic<std::uint64_t> barriers_reached{0};
+    std::atomic<std::uint64_t> joins_reached{0};
+
     std::uint64_t barriers = 0;
     std::uint64_t jobs = 0;  // Finished.
     std::uint32_t outer_rank = 0;

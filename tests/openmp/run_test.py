@@ -93,6 +93,17 @@ class Redirection(Case):
         self.assertEqual((refused.returncode, refused.stdout), (1, ""))
         self.assertIn("has a colon", refused.stderr)
 
+    def test_run_leaves_an_interpreter_its_own_cxx_library(self):
+        own = SCRATCH / "environment"
+        own.mkdir()
+        shutil.copy(output_of("g++", "-print-file-name=libstdc++.so.6").strip(), own)
+        (own / "main.c").write_text("int main(void) { return 0; }")
+        output_of(
+            "gcc", own / "main.c", f"-Wl,--disable-new-dtags,-rpath,{own}", "-o", own / "main"
+        )
+        loaded = output_of(HEDDLE, "run", "--", "ldd", own / "main")
+        self.assertIn(f"libstdc++.so.6 => {own}/", loaded)
+
     def test_run_takes_a_program_with_address_sanitizer(self):
         program = build("g++", "report.cpp", "sanitized", "-fsanitize=address")
         self.report(HEDDLE, "run", "--", program)
@@ -104,6 +115,7 @@ class Redirection(Case):
             result = run(HEDDLE, "run", "--", build("g++", "report.cpp", "static", *options))
             self.assertRegex(result.stderr, f"static cannot be redirected to Heddle: .*{reason}")
             self.assertIn("members=", result.stdout)
+        self.assertEqual(run(HEDDLE, "run", "--", HEDDLE, "info").stderr, "")
         foreign = bytearray(REPORTS[0].read_bytes())
         foreign[18] = 2  # The machine: SPARC.
         (SCRATCH / "static").write_bytes(foreign)
@@ -195,10 +207,11 @@ class Environment(Case):
         cases = [
             ("OMP_NUM_THREADS", ["5", " 5 ", "5\r", "+5", "5,2", "5 , 2"], "members", "5"),
             ("OMP_SCHEDULE", ["guided,4", "GUIDED, 4", "monotonic : guided,4"], "schedule", "3,4"),
-            ("OMP_DYNAMIC", ["true", "TRUE", "1", "on"], "dynamic", "1"),
+            ("OMP_DYNAMIC", ["true", "TRUE", "1", "on", ".TRUE.", "T"], "dynamic", "1"),
             ("OMP_MAX_ACTIVE_LEVELS", ["4"], "levels", "4"),
             ("OMP_THREAD_LIMIT", ["2"], "members", "2"),
             ("KMP_ALL_THREADS", ["2"], "members", "2"),
+            ("KMP_LIBRARY", ["serial"], "members", "1"),
             ("OMP_PROC_BIND", ["spread", "Spread,close"], "binding", "4"),
             ("OMP_PLACES", [f"{{{cpu}}}:3:0", f"{{ {cpu} }}, {cpu},{{{cpu}:1}}"], "places", "3"),
             ("GOMP_CPU_AFFINITY", [f"{cpu} {cpu}", f"{cpu},{cpu}-{cpu}"], "places", "2"),
@@ -226,7 +239,7 @@ class Environment(Case):
             "OMP_NESTED": ["2"],
             "OMP_MAX_ACTIVE_LEVELS": ["-1"],
             "OMP_THREAD_LIMIT": ["0"],
-            "OMP_PROC_BIND": ["near"],
+            "OMP_PROC_BIND": ["near", "true,close", "close,false"],
             "OMP_PLACES": ["{0", "cores(0)", "{8000}", "{0}:999999999", "cpus"],
             "OMP_STACKSIZE": ["big", "1X", "99999999999999999999G"],
             "OMP_WAIT_POLICY": ["busy"],

@@ -190,6 +190,69 @@ TEST_P(Tasks, ALaterOneCanFulfilTheEventOfManyThatAreBlocked) {
   EXPECT_EQ(count, 100'000);
 }
 
+void fulfil_in_grandchild(omp_event_handle_t event) {
+#pragma omp task firstprivate(event)
+#pragma omp task firstprivate(event)
+  omp_fulfill_event(event);
+}
+
+TEST_P(Tasks, AGrandchildCanFulfilAnEventThatEveryMemberAwaits) {
+  static std::atomic<int> bodies;
+  bodies = 0;
+#pragma omp parallel
+  {
+    omp_event_handle_t event{};
+#pragma omp task
+    ++bodies;
+#pragma omp taskgroup
+    {
+#pragma omp task detach(event)
+      ++bodies;
+      fulfil_in_grandchild(event);
+    }
+#pragma omp task detach(event)
+    ++bodies;
+    fulfil_in_grandchild(event);
+#pragma omp taskwait
+  }
+  EXPECT_EQ(bodies, 3 * GetParam());
+}
+
+TEST_P(Tasks, EveryMemberCanPollForItsOwnWithTaskyield) {
+#pragma omp parallel
+  {
+    Flag has_run;
+#pragma omp task shared(has_run)
+#pragma omp task shared(has_run)
+    has_run.raise();
+    while (!has_run.is_raised()) {
+#pragma omp taskyield
+    }
+#pragma omp barrier
+    EXPECT_TRUE(has_run.is_raised());
+  }
+}
+
+void print_after_an_event() {
+  static int token = 0;
+  omp_event_handle_t event{};
+#pragma omp task detach(event) depend(out : token)
+  ++token;
+#pragma omp task depend(in : token)
+  std::fprintf(stderr, "token %d\n", token);
+  omp_fulfill_event(event);
+}
+
+TEST(ATask, OutsideAnyRegionRunsBeforeItsThreadOrProcessEnds) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto on_two_threads = [] {
+    std::thread(print_after_an_event).join();
+    print_after_an_event();
+    std::exit(0);
+  };
+  EXPECT_EXIT(on_two_threads(), testing::ExitedWithCode(0), "token 1\ntoken 2\n");
+}
+
 TEST_P(Tasks, CancelledOnesDestroyTheirCopiesAndReleaseTheirSuccessors) {
   ASSERT_TRUE(omp_get_cancellation());
   std::atomic<int> alive = 0;
@@ -247,26 +310,28 @@ TEST_P(Tasks, TakeDataOfAnyShape) {
   EXPECT_EQ(sum, 150 + (300 * 7));
 }
 
+/// Adds to each element how many iterations its task has run, and gives the elements' sum.
+long add_ages(int* ages, int count) {
+  int age = 0;
+#pragma omp taskloop grainsize(2) firstprivate(age) nogroup
+  for (int i = count - 1; i >= 0; --i) {
+    ages[i] += ++age;
+  }
+  age = 100;
+#pragma omp taskwait
+  long sum = 0;
+#pragma omp taskloop num_tasks(count) reduction(+ : sum)
+  for (int i = 0; i < count; ++i) {
+    sum += ages[i];
+  }
+  return sum;
+}
+
 TEST_P(Tasks, OfALongTaskloopEachGetTheirOwnIterationsAndData) {
   constexpr int count = 20'003;
   std::vector<int> ages(count, -1);
-  int* age_of = ages.data();
   long sum = 0;
-  in_team([&] {
-    int age = 0;
-#pragma omp taskloop grainsize(2) firstprivate(age, age_of) nogroup
-    for (int i = count - 1; i >= 0; --i) {
-      age_of[i] += ++age;
-    }
-    age = 100;
-#pragma omp taskwait
-    long total = 0;
-#pragma omp taskloop num_tasks(count) reduction(+ : total)
-    for (int i = 0; i < count; ++i) {
-      total += age_of[i];
-    }
-    sum = total;
-  });
+  in_team([&] { sum = add_ages(ages.data(), count); });
   // One task has three iterations, and the others have two.
   EXPECT_EQ(std::ranges::count(ages, 0), count / 2);
   EXPECT_EQ(std::ranges::count(ages, 1), count / 2);

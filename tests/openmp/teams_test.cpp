@@ -1,6 +1,7 @@
 // Regions, barriers and loops, and how they share the pool with the C++ API.
 #include <unistd.h>
 
+#include <cfenv>
 #include <mutex>
 #include <numeric>
 #include <set>
@@ -51,6 +52,39 @@ TEST_P(Teams, ABarrierWaitsForEveryMemberAndTask) {
     EXPECT_EQ(arrivals[round], GetParam());
   }
 }
+
+/// Its barriers are outside the region's text, so they are not cancellation points.
+int value_from_single() {
+  int value = 0;
+#pragma omp single copyprivate(value)
+  {
+    std::this_thread::sleep_for(20ms);
+    value = 42;
+  }
+  return value;
+}
+
+TEST_P(Teams, CancellationOpensNoBarrierThatCannotActOnIt) {
+  std::atomic<int> right = 0;
+#pragma omp parallel
+  {
+    if (omp_get_thread_num() == 0) {
+#pragma omp cancel parallel
+    }
+    right += value_from_single() + value_from_single() == 84 ? 1 : 0;
+  }
+  EXPECT_EQ(right, GetParam() - 1);
+}
+
+#ifdef __clang__  // libgomp does not pass them on, so GCC's programs set them in each thread.
+TEST_P(Teams, GetTheLeadersFloatingPointModes) {
+  for (const int mode : {FE_DOWNWARD, FE_UPWARD, FE_TONEAREST}) {
+    std::fesetround(mode);
+#pragma omp parallel
+    EXPECT_EQ(std::fegetround(), mode);
+  }
+}
+#endif
 
 TEST_P(Teams, EveryScheduleRunsEachIterationOnceAndKnowsTheLast) {
   std::mt19937 random(seed());

@@ -83,7 +83,7 @@ std::optional<std::string> obstacle_to_redirection(const fs::path& program) {
   std::error_code ignored;
   const std::optional<FileHeader> header =
       fs::is_regular_file(program, ignored) ? read_header(program) : std::nullopt;
-  if (!header) {
+  if (!header || fs::equivalent(program, "/proc/self/exe", ignored)) {  // That has the marks too.
     return std::nullopt;
   }
   const FileHeader own = read_header("/proc/self/exe").value_or(*header);

@@ -244,7 +244,7 @@ HEDDLE_ENTRY bool GOMP_loop_ull_doacross_start(unsigned depth, const Unsigned* c
 
 HEDDLE_ENTRY void GOMP_loop_end() { leave_loop().barrier(); }
 HEDDLE_ENTRY void GOMP_loop_end_nowait() { leave_loop(); }
-HEDDLE_ENTRY bool GOMP_loop_end_cancel() { return !leave_loop().barrier(); }
+HEDDLE_ENTRY bool GOMP_loop_end_cancel() { return !leave_loop().cancellable_barrier(); }
 
 HEDDLE_ENTRY void GOMP_ordered_start() { Member::current().loop.begin_ordered(); }
 HEDDLE_ENTRY void GOMP_ordered_end() { Member::current().loop.end_ordered(); }

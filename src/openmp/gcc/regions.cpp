@@ -47,7 +47,7 @@ HEDDLE_ENTRY void GOMP_parallel_end() { end_parallel(); }
 
 HEDDLE_ENTRY void GOMP_barrier() { Member::current().barrier(); }
 
-HEDDLE_ENTRY bool GOMP_barrier_cancel() { return !Member::current().barrier(); }
+HEDDLE_ENTRY bool GOMP_barrier_cancel() { return !Member::current().cancellable_barrier(); }
 
 HEDDLE_ENTRY bool GOMP_cancellation_point(int which) { return is_cancelled(construct_of(which)); }
 

@@ -49,6 +49,9 @@ Microtask::Microtask(Function function, int count, std::va_list arguments) : fun
 
 void Microtask::run(void* self) {
   const auto& task = *static_cast<const Microtask*>(self);
+  if (running_task->rank != 0) {
+    fesetmode(&task.modes_);
+  }
   switch (task.many_.size()) {
     case 0:
       return call(task.function_, task.few_.data(), std::make_index_sequence<4>{});

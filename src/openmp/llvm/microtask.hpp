@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cfenv>
 #include <cstdarg>
 #include <cstddef>
 #include <vector>
@@ -19,9 +20,16 @@ class Microtask {
   static void run(void* self);
 
  private:
+  static femode_t own_modes() noexcept {
+    femode_t modes;
+    fegetmode(&modes);
+    return modes;
+  }
+
   Function function_;
-  std::array<void*, 4> few_{};  // As many as registers take.
-  std::vector<void*> many_;     // All of them, if there are more.
+  femode_t modes_ = own_modes();  // libomp's programs count on the team getting the leader's.
+  std::array<void*, 4> few_{};    // As many as registers take.
+  std::vector<void*> many_;       // All of them, if there are more.
 };
 
 }  // namespace heddle::openmp::llvm

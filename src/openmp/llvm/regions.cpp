@@ -121,7 +121,7 @@ HEDDLE_ENTRY int __kmpc_get_target_offload() {
 }
 
 HEDDLE_ENTRY void __kmpc_barrier() { Member::current().barrier(); }
-HEDDLE_ENTRY int __kmpc_cancel_barrier() { return Member::current().barrier() ? 0 : 1; }
+HEDDLE_ENTRY int __kmpc_cancel_barrier() { return Member::current().cancellable_barrier() ? 0 : 1; }
 HEDDLE_ENTRY void __kmpc_flush() { platform::full_fence(); }
 
 HEDDLE_ENTRY int __kmpc_cancel(const Location*, ThreadId, int kind) {
