@@ -30,6 +30,12 @@ COMPILERS = {
 }
 PORTABLE_OPTIONS = ("-D", "-O", "-l", "-m", "-std=", "-fno-openmp", "-fno-inline")
 
+# A few tests include these, which libgomp's own build would write.
+CONFIGURED_HEADERS = {
+    "gstdint.h": "#include <stdint.h>\n",
+    "config.h": "#define HAVE_PTHREAD_AFFINITY_NP 1\n",
+}
+
 TASK_CONSTRUCT = re.compile(r"(pragma omp|\$omp)\b.*\btask", re.IGNORECASE)
 RUNTIME_FILE = re.compile(r"lib[gi]?omp5?\.so\S* => (.*) \(0x")
 
@@ -107,9 +113,13 @@ def unpack(archive: Path, work: Path) -> Path:
     if not suite.exists():
         partial = work / "unpacking"
         partial.mkdir(parents=True, exist_ok=True)
-        members = ["--strip-components=3", "--wildcards", "*/libgomp/testsuite"]
-        subprocess.run(["tar", "-xf", archive, "-C", partial, *members], check=True)
-        partial.rename(suite)
+        members = ["--wildcards", "*/libgomp/testsuite", "*/libgomp/libgomp_g.h"]
+        subprocess.run(["tar", "-xf", archive, "-C", partial, "--strip=2", *members], check=True)
+        users = partial / "testsuite/libgomp.c"
+        shutil.copy(partial / "libgomp_g.h", users)
+        for name, text in CONFIGURED_HEADERS.items():
+            (users / name).write_text(text)
+        (partial / "testsuite").rename(suite)
     return suite
 
 
