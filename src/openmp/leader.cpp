@@ -69,7 +69,8 @@ Leader::~Leader() {
 }
 
 Task& Leader::begin_initial_task() noexcept {
-  Nesting nesting{.origin = &origin_, .leader = {}};
+  Nesting nesting{
+      .origin = &origin_, .inner_binding = settings().binding_by_level.front(), .leader = {}};
   if (const auto places = static_cast<int>(settings().places.size()); places > 0) {
     nesting.leader = {.place = 0, .first = 0, .count = places};
     if (is_main_thread()) {

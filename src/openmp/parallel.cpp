@@ -35,9 +35,17 @@ int wanted_threads(const Task& task, TeamRequest request) noexcept {
   return controls.dynamic.value_or(false) ? std::min(asked, idle_cores) : asked;
 }
 
-Binding binding_for(TeamRequest request, int outer_level) noexcept {
-  const Binding usual = settings().binding_at(outer_level);
+Binding binding_for(TeamRequest request, Binding usual) noexcept {
   return usual != Binding::none && request.binding != Binding::none ? request.binding : usual;
+}
+
+Binding inner_binding_for(TeamRequest request, const Nesting& outer) noexcept {
+  const std::vector<Binding>& listed = settings().binding_by_level;
+  if (std::cmp_less(outer.level + 1, listed.size())) {
+    return listed[static_cast<std::size_t>(outer.level) + 1];
+  }
+  const Binding usual = outer.inner_binding;
+  return request.passes_binding_on ? binding_for(request, usual) : usual;
 }
 
 Controls controls_at(int level, Controls inherited) noexcept {
@@ -53,6 +61,7 @@ void run_as_initial(Origin& origin, const Controls& controls, Job job) {
   const Nesting nesting{.origin = &origin,
                         .crowd = task.member.region.nesting().crowd,
                         .in_engine_task = in_engine_task(task),
+                        .inner_binding = settings().binding_by_level.front(),
                         .leader = task.member.position};
   Leader& leader = Leader::current();
   leader.begin({}, nesting, controls, job);
@@ -76,7 +85,8 @@ void begin_parallel(TeamRequest request, Job job) noexcept {
                         .active_level = outer.active_level,
                         .crowd = outer.crowd,
                         .in_engine_task = in_engine_task(task),
-                        .binding = binding_for(request, outer.level),
+                        .binding = binding_for(request, outer.inner_binding),
+                        .inner_binding = inner_binding_for(request, outer),
                         .leader = task.member.position};
 
   Leader::Demand demand{.threads = wanted_threads(task, request)};

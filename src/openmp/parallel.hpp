@@ -11,6 +11,7 @@ using Job = sched::Team::Job;
 struct TeamRequest {
   int threads = 0;
   Binding binding = Binding::none;
+  bool passes_binding_on = false;  // To inner regions that have none of their own, as libgomp does.
 };
 
 /// Starts `job` on the other members. The caller is then the leader, and runs its own share.

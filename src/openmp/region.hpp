@@ -36,6 +36,7 @@ struct Nesting {
   int crowd = 1;                // The product of its size and those of all the teams around it.
   bool in_engine_task = false;  // A task of the C++ API encloses it.
   Binding binding = Binding::none;
+  Binding inner_binding = Binding::none;  // For the regions inside it that have no clause.
   Position leader;
 
   bool operator==(const Nesting&) const = default;

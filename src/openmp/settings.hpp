@@ -41,10 +41,6 @@ struct Settings {
   std::atomic<int> teams_thread_limit{0};
   std::atomic<std::size_t> stack_bytes{0};
   std::atomic<platform::Duration> spin{usual_spin};
-
-  [[nodiscard]] Binding binding_at(int level) const noexcept {
-    return binding_by_level[std::min(static_cast<std::size_t>(level), binding_by_level.size() - 1)];
-  }
 };
 
 /// Reads the environment. A malformed value gets a warning, and is ignored.

@@ -101,7 +101,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def choose_tests(arguments: argparse.Namespace) -> list[Test]:
     work = arguments.work.resolve()
-    suite = unpack(arguments.archive, work)
+    suite = unpack(arguments.archive.resolve(), work)
     tests = [test for compiler in COMPILERS for test in find_tests(suite, compiler, work)]
     if arguments.sample:
         tests = [test for test in tests if zlib.crc32(test.name.encode()) % SAMPLE_ONE_IN == 0]

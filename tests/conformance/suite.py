@@ -46,6 +46,7 @@ class Test:
     compiler: str
     language: str
     source: Path
+    headers: Path
     directives: Directives
     uses_tasks: bool
     folder: Path  # Its own, where it is built and run.
@@ -71,7 +72,12 @@ class Test:
             self.folder.mkdir(parents=True)
             with (self.folder / "build.log").open("w") as log:
                 subprocess.run(
-                    command, cwd=self.folder, stdout=log, stderr=log, timeout=BUILD_SECONDS
+                    command,
+                    cwd=self.folder,
+                    env={**os.environ, "CPATH": str(self.headers)},
+                    stdout=log,
+                    stderr=log,
+                    timeout=BUILD_SECONDS,
                 )
             stamp.write_text(str(command))
         return self.program.exists()
@@ -109,17 +115,17 @@ class Test:
 
 
 def unpack(archive: Path, work: Path) -> Path:
+    """Gives a folder with `testsuite`, and the headers that tests take from outside it."""
     suite = work / "suite"
     if not suite.exists():
         partial = work / "unpacking"
         partial.mkdir(parents=True, exist_ok=True)
-        members = ["--wildcards", "*/libgomp/testsuite", "*/libgomp/libgomp_g.h"]
-        subprocess.run(["tar", "-xf", archive, "-C", partial, "--strip=2", *members], check=True)
-        users = partial / "testsuite/libgomp.c"
-        shutil.copy(partial / "libgomp_g.h", users)
+        members = ["*/libgomp/testsuite", "*/libgomp/libgomp_g.h", "*/include/gomp-constants.h"]
+        tar = ["tar", "-xf", str(archive), "--strip-components=2", "--wildcards", *members]
+        subprocess.run(tar, cwd=partial, check=True)
         for name, text in CONFIGURED_HEADERS.items():
-            (users / name).write_text(text)
-        (partial / "testsuite").rename(suite)
+            (partial / name).write_text(text)
+        partial.rename(suite)
     return suite
 
 
@@ -132,16 +138,18 @@ def find_sources(suite: Path) -> Iterator[tuple[Path, str]]:
 
 def find_tests(suite: Path, compiler: str, work: Path) -> Iterator[Test]:
     features = host_features()
-    for source, language in find_sources(suite):
+    sources = suite / "testsuite"
+    for source, language in find_sources(sources):
         if language not in COMPILERS[compiler]:
             continue
         text = source.read_text(errors="replace")
-        name = f"{compiler}/{language}/{source.relative_to(suite)}"
+        name = f"{compiler}/{language}/{source.relative_to(sources)}"
         yield Test(
             name=name,
             compiler=compiler,
             language=language,
             source=source,
+            headers=suite,
             directives=read_directives(text, features | {language}),
             uses_tasks="task" in source.name or TASK_CONSTRUCT.search(text) is not None,
             folder=work / name,

@@ -33,8 +33,7 @@ std::string_view text_of(const char* format) noexcept { return format != nullptr
 
 }  // namespace
 
-HEDDLE_QUERY(int, omp_get_proc_bind,
-             int(settings().binding_at(Member::current().region.nesting().level)))
+HEDDLE_QUERY(int, omp_get_proc_bind, int(Member::current().region.nesting().inner_binding))
 HEDDLE_QUERY(int, omp_get_num_places, int(settings().places.size()))
 HEDDLE_QUERY(int, omp_get_place_num, Member::current().position.place)
 HEDDLE_QUERY(int, omp_get_partition_num_places, Member::current().position.count)

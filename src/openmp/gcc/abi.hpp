@@ -29,7 +29,9 @@ inline constexpr unsigned strict = 16384;
 
 /// The low bits of a region's `flags` are its `proc_bind`.
 inline TeamRequest team_request(unsigned threads, unsigned flags) noexcept {
-  return {.threads = static_cast<int>(threads), .binding = static_cast<Binding>(flags & 7U)};
+  return {.threads = static_cast<int>(threads),
+          .binding = static_cast<Binding>(flags & 7U),
+          .passes_binding_on = true};
 }
 
 /// Adds the items of a `depend` array, which may be null.
