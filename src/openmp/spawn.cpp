@@ -186,8 +186,8 @@ Task& begin_undeferred(Task& parent, const TaskSpec& spec) noexcept {
   if (!spec.dependences.empty()) {
     parent.await(spec.dependences);
   }
-  const bool is_final = spec.is_final || parent.is(Task::is_final);
-  return parent.begin_inner(parent.environment, mode_within(parent, is_final));
+  const Task::Mode own = spec.is_final ? Task::is_final : 0;
+  return parent.begin_inner(parent.environment, own | (parent.mode & Task::inherited_at_once));
 }
 
 void end_undeferred(Task& task, const TaskSpec& spec) noexcept {

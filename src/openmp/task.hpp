@@ -32,6 +32,8 @@ class Task final : public sched::TeamLog {
   static constexpr Mode marking = 16;       // Its group has to leave older children out.
   static constexpr Mode has_detached = 32;  // Some child may wait for an event.
   static constexpr Mode unlinked = 64;      // An initial task that is not in the chain of frames.
+  /// What a child gets if it runs at once.
+  static constexpr Mode inherited_at_once = is_final | eager | cancellable;
 
   Task(Member& its_member, Task* its_outer) noexcept;
   ~Task();

@@ -13,8 +13,9 @@ class SmallVector {
   static_assert(std::is_trivial_v<T>);
 
  public:
-  SmallVector() = default;
-  SmallVector(SmallVector&& other) noexcept { swap(other); }
+  // Not a member initialiser, for which GCC would clear the whole union.
+  SmallVector() noexcept { storage_.heap = nullptr; }  // NOLINT(*-member-init)
+  SmallVector(SmallVector&& other) noexcept : SmallVector() { swap(other); }
   SmallVector& operator=(SmallVector&& other) noexcept {
     swap(other);
     return *this;
@@ -77,7 +78,7 @@ class SmallVector {
   std::uint32_t size_ = 0;
   std::uint32_t capacity_ = Inline;
   union {
-    T* heap = nullptr;
+    T* heap;
     T local[Inline];
   } storage_;
 };

@@ -18,6 +18,7 @@ from suite import COMPILERS, Test, find_tests, unpack
 CONTROLS = {"gcc": "libgomp", "clang": "libomp"}
 SAMPLE_ONE_IN = 8
 REPEAT_THREADS = (1, 2, 8)
+SLEEPERS_AT_ONCE = 25
 
 EXCLUSIONS: dict[str, str] = tomllib.loads(Path(__file__).with_name("exclusions.toml").read_text())
 
@@ -46,13 +47,19 @@ def exclusion(test: Test) -> str | None:
     return None if test.build() else f"{test.compiler} cannot build it"
 
 
+def first_fault(test: Test, settings: dict[str, str], repeats: int) -> str | None:
+    with ThreadPoolExecutor(SLEEPERS_AT_ONCE if test.sleeps else 1) as pool:
+        fault = next(filter(None, pool.map(test.fault, [settings] * repeats)), None)
+        pool.shutdown(cancel_futures=True)
+    return fault
+
+
 def compare(test: Test, library: Path, settings: dict[str, str], repeats: int) -> Result:
     on_heddle = {**settings, "LD_LIBRARY_PATH": str(library)}
     for file in test.runtimes_loaded(on_heddle):
         if file.parent != library:
             return Result(test, Verdict.HEDDLE_FAILS, f"it loads {file}")
-    faults = (test.fault(on_heddle) for _ in range(repeats))
-    fault = next(filter(None, faults), None)
+    fault = first_fault(test, on_heddle, repeats)
     control_passes = test.fault(settings) is None
     if fault is None:
         return Result(test, Verdict.BOTH_PASS if control_passes else Verdict.HEDDLE_ALONE_PASSES)

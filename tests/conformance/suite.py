@@ -37,6 +37,7 @@ CONFIGURED_HEADERS = {
 }
 
 TASK_CONSTRUCT = re.compile(r"(pragma omp|\$omp)\b.*\btask", re.IGNORECASE)
+SLEEP_CALL = re.compile(r"\bsleep *\(")
 RUNTIME_FILE = re.compile(r"lib[gi]?omp5?\.so\S* => (.*) \(0x")
 
 
@@ -49,6 +50,7 @@ class Test:
     headers: Path
     directives: Directives
     uses_tasks: bool
+    sleeps: bool  # For whole seconds.
     folder: Path  # Its own, where it is built and run.
 
     @property
@@ -152,5 +154,6 @@ def find_tests(suite: Path, compiler: str, work: Path) -> Iterator[Test]:
             headers=suite,
             directives=read_directives(text, features | {language}),
             uses_tasks="task" in source.name or TASK_CONSTRUCT.search(text) is not None,
+            sleeps=SLEEP_CALL.search(text) is not None,
             folder=work / name,
         )

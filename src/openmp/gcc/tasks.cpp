@@ -61,8 +61,8 @@ struct Clauses {
   void* const& detach;
 };
 
-constexpr bool has_no_effect(bool if_clause, unsigned flags) noexcept {
-  return if_clause && (flags & ~(flag::untied | flag::mergeable)) == 0;
+constexpr bool have_no_effect(unsigned flags) noexcept {
+  return (flags & ~(flag::untied | flag::mergeable)) == 0;
 }
 
 constexpr std::size_t plain_bytes(std::size_t data_bytes) noexcept {
@@ -92,7 +92,7 @@ bool try_create_plain(Task& parent, Body body, const Payload& payload) {
 [[gnu::noinline]] void create_task(Body body, const Payload& payload, const Clauses& clauses) {
   Task& parent = Task::current();
   const unsigned flags = clauses.flags;
-  if (has_no_effect(clauses.if_clause, flags) && try_create_plain(parent, body, payload)) {
+  if (clauses.if_clause && have_no_effect(flags) && try_create_plain(parent, body, payload)) {
     return;
   }
   Dependences dependences;
@@ -112,7 +112,7 @@ bool try_create_plain(Task& parent, Body body, const Payload& payload) {
       *static_cast<deps::Event**>(payload.data) = spec.event;  // The task's own copy of the handle.
     }
   }
-  if (payload.copier == nullptr && !parent.is(Task::cancellable) && !may_defer(parent, spec)) {
+  if (payload.copier == nullptr && !may_defer(parent, spec) && !parent.is_cancelled()) {
     run_undeferred(parent, spec, payload.data);
     return;
   }
@@ -134,6 +134,17 @@ bool try_create_plain(Task& parent, Body body, const Payload& payload) {
   PlainRecord& record = write_plain(*parent, body, plain_bytes(size));
   copy_words(reinterpret_cast<std::byte*>(&record + 1), data, size);
   publish(*parent, record);
+}
+
+/// `if(0)`, which is how most recursive programs cut off their small tasks.
+[[gnu::noinline]] void run_at_once(Body body, void* data) {
+  Task& parent = Task::current();
+  if (parent.is(Task::cancellable) && parent.is_cancelled()) {
+    return;
+  }
+  Task& task = parent.begin_inner(parent.environment, parent.mode & Task::inherited_at_once);
+  body(data);
+  task.end();
 }
 
 Grain grain_of(unsigned flags, unsigned long amount) noexcept {
@@ -237,8 +248,10 @@ void read_dependences(void* const* array, Dependences& into) {
 HEDDLE_ENTRY void GOMP_task(Body body, void* data, Copier copier, long bytes, long alignment,
                             bool if_clause, unsigned flags, void** depend, int priority,
                             void* detach) {
-  if (copier == nullptr && alignment == 8 && has_no_effect(if_clause, flags)) [[likely]] {
+  if (copier == nullptr && alignment == 8 && if_clause && have_no_effect(flags)) [[likely]] {
     create_with_words(body, data, bytes);
+  } else if (copier == nullptr && !if_clause && have_no_effect(flags)) {
+    run_at_once(body, data);
   } else {
     create_task(body, {data, copier, bytes, alignment},
                 {if_clause, flags, depend, priority, detach});
