@@ -47,7 +47,7 @@ def speedup_row(
     return replace(
         row,
         target=f"{target}x serial",
-        heddle=f"{row.heddle}; {number(speedups[0])}x and {number(speedups[1])}x serial",
+        heddle=f"{row.heddle}; {speedups[0]:.2f}x and {speedups[1]:.2f}x serial",
         met=row.met and min(speedups) >= target,
     )
 
@@ -75,17 +75,18 @@ def graphs(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
 def small_tiles(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     for workload, title in (("cholesky", "Cholesky"), ("sparselu", "Sparse LU")):
         times = least(times_of(runtimes, rounds, workload), "ms")
-        speedups = least(
-            interleave(runtimes.heddle_openmp, [workload, "speedup"], 2 * rounds), "speedup"
-        )
-        yield speedup_row(runtimes, f"{title}, 16 x 16 tiles", times, [*speedups.values()], 1.6)
+        own = interleave(runtimes.heddle_openmp, [workload, "speedup"], 2 * rounds)
+        speedups = [*least(own, "speedup").values()]
+        row = speedup_row(runtimes, f"{title}, 16 x 16 tiles", times, speedups, 1.6)
+        ceiling = median(least(own, "ceiling").values())
+        yield replace(row, heddle=f"{row.heddle} (the cores allow {ceiling:.2f}x)")
 
 
 def dynamic(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
-    results = times_of(runtimes, rounds, "dynamic")
-    own = [results[program.name][0] for program in runtimes.heddle_openmp]
-    speedups = [figures["serial"] / figures["ms"] for figures in own]
-    yield speedup_row(runtimes, "Uneven loop, `dynamic,1`", least(results, "ms"), speedups, 1.7)
+    times = least(times_of(runtimes, rounds, "dynamic"), "ms")
+    runs = [[p.run("dynamic") for p in runtimes.heddle_openmp] for _ in range(6 * rounds)]
+    speedups = [median(run["serial"] / run["ms"] for run in own) for own in zip(*runs, strict=True)]
+    yield speedup_row(runtimes, "Uneven loop, `dynamic,1`", times, speedups, 1.7)
 
 
 def fork_join(runtimes: Runtimes, rounds: int) -> Iterator[Row]:

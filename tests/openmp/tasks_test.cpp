@@ -44,6 +44,7 @@ TEST(ATask, OutlivesItsParentAndATaskwaitAboveThat) {
       }
       started.await();
     }
+    started.await();  // The taskwait would be free to run the grandchild itself.
 #pragma omp taskwait
     waited.raise();
   });
