@@ -14,6 +14,7 @@
 
 #include "openmp/entry.hpp"
 #include "openmp/task.hpp"
+#include "platform/address.hpp"
 
 namespace heddle::openmp {
 namespace {
@@ -56,7 +57,7 @@ struct Header {
 };
 
 Allocator* allocator_of(AllocatorHandle handle) noexcept {
-  return handle >= first_address ? std::bit_cast<Allocator*>(handle) : nullptr;
+  return handle >= first_address ? platform::pointer_to<Allocator>(handle) : nullptr;
 }
 
 Header& header_of(void* memory) noexcept { return static_cast<Header*>(memory)[-1]; }
@@ -134,7 +135,7 @@ AllocatorHandle create_allocator(std::span<const AllocatorTrait> traits) {
       return null_allocator;
     }
   }
-  return std::bit_cast<AllocatorHandle>(allocator.release());
+  return platform::address_of(allocator.release());
 }
 
 void destroy_allocator(AllocatorHandle handle) noexcept { delete allocator_of(handle); }

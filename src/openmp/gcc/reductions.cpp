@@ -1,11 +1,11 @@
 // Task reductions. The runtime provides a zeroed block of copies for each thread; the compiler's
 // code initialises them, and combines them afterwards.
-#include <bit>
 #include <cstring>
 #include <memory>
 #include <optional>
 
 #include "openmp/gcc/abi.hpp"
+#include "platform/address.hpp"
 
 namespace heddle::openmp::gcc {
 namespace {
@@ -70,7 +70,7 @@ Copies::Found find_copy(const void* address) noexcept {
   const Task& task = Task::current();
   for (const TaskGroup* group = &task.group(); group != nullptr; group = group->outer) {
     if (const auto* copies = dynamic_cast<const Copies*>(group->reductions.get())) {
-      if (const auto found = copies->find(std::bit_cast<std::uintptr_t>(address), task)) {
+      if (const auto found = copies->find(platform::address_of(address), task)) {
         return *found;
       }
     }
@@ -94,7 +94,7 @@ struct ReducingRegion {
     Table& table = Table::at(*static_cast<ReductionArray*>(region.job.data));
     Member& member = Member::current();
     member.enter_workshare([&](Workshare& /*fresh*/) {
-      table.blocks = std::bit_cast<std::uintptr_t>(table.allocate_blocks().release());
+      table.blocks = platform::address_of(table.allocate_blocks().release());
       region.threads = member.region.size();
     });
     begin_implicit_group(std::make_unique<Copies>(table));
@@ -107,7 +107,7 @@ struct ReducingRegion {
 
 void register_reductions(ReductionArray array) {
   Table& table = Table::at(array);
-  table.blocks = std::bit_cast<std::uintptr_t>(table.allocate_blocks().release());
+  table.blocks = platform::address_of(table.allocate_blocks().release());
   Task::current().group().reductions = std::make_unique<Copies>(table);
 }
 
@@ -118,11 +118,11 @@ void begin_extras(ReductionArray reductions, void** memory) {
   if (reductions != nullptr) {
     Table& table = Table::at(reductions);  // Each member has its own.
     auto blocks = member.share([&] { return std::make_shared<Block>(table.allocate_blocks()); });
-    table.blocks = std::bit_cast<std::uintptr_t>(blocks->data());
+    table.blocks = platform::address_of(blocks->data());
     begin_implicit_group(std::make_unique<Copies>(table, std::move(blocks)));
   }
   if (memory != nullptr) {
-    const auto bytes = std::bit_cast<std::size_t>(*memory);
+    const auto bytes = platform::address_of(*memory);
     const std::shared_ptr<Block> block = member.share([&] {
       auto made = std::make_shared<Block>(Layout{.bytes = bytes});
       std::memset(made->data(), 0, bytes);
@@ -138,7 +138,7 @@ HEDDLE_ENTRY void GOMP_taskgroup_reduction_register(ReductionArray array) {
 }
 
 HEDDLE_ENTRY void GOMP_taskgroup_reduction_unregister(ReductionArray array) {
-  std::free(std::bit_cast<void*>(Table::at(array).blocks));
+  std::free(platform::pointer_to(Table::at(array).blocks));
 }
 
 /// Replaces each address by that of the calling thread's copy. The first `originals` of them also
@@ -147,9 +147,9 @@ HEDDLE_ENTRY void GOMP_task_reduction_remap(std::size_t count, std::size_t origi
                                             void** addresses) {
   for (std::size_t index = 0; index < count; ++index) {
     const Copies::Found found = find_copy(addresses[index]);
-    addresses[index] = std::bit_cast<void*>(found.copy);
+    addresses[index] = platform::pointer_to(found.copy);
     if (index < originals) {
-      addresses[count + index] = std::bit_cast<void*>(found.original);
+      addresses[count + index] = platform::pointer_to(found.original);
     }
   }
 }

@@ -1,5 +1,4 @@
 // `target` and `teams`. The host is the only device, so mapping data is nothing to do.
-#include <bit>
 #include <cstring>
 
 #include "openmp/gcc/abi.hpp"
@@ -27,9 +26,9 @@ int thread_limit_in(void* const* arguments) noexcept {
   constexpr std::intptr_t id_mask = 0xff00;
   constexpr std::intptr_t thread_limit = 0x200;
   while (arguments != nullptr && *arguments != nullptr) {
-    const auto id = std::bit_cast<std::intptr_t>(*arguments++);
+    const auto id = reinterpret_cast<std::intptr_t>(*arguments++);
     const auto value =
-        (id & value_follows) != 0 ? std::bit_cast<std::intptr_t>(*arguments++) : id >> 16;
+        (id & value_follows) != 0 ? reinterpret_cast<std::intptr_t>(*arguments++) : id >> 16;
     if ((id & (id_mask | device_mask)) == thread_limit) {
       return static_cast<int>(std::min<std::intptr_t>(value, unlimited));
     }

@@ -4,6 +4,7 @@
 
 #include "openmp/gcc/abi.hpp"
 #include "openmp/taskloop.hpp"
+#include "platform/address.hpp"
 
 namespace heddle::openmp::gcc {
 namespace {
@@ -42,14 +43,11 @@ struct Payload {
   }
 };
 
-std::uintptr_t word(const void* pointer) noexcept {
-  return reinterpret_cast<std::uintptr_t>(pointer);
-}
-
 /// Writing to null stands for `omp_all_memory`.
 Dependence dependence_on(const void* address, Dependence::Kind kind) noexcept {
   const bool is_everything = address == nullptr && kind == Dependence::Kind::inout;
-  return {.address = word(address), .kind = is_everything ? Dependence::Kind::all_memory : kind};
+  return {.address = platform::address_of(address),
+          .kind = is_everything ? Dependence::Kind::all_memory : kind};
 }
 
 /// Older programs pass fewer arguments, so the last three are read only if `flags` says so.
@@ -213,7 +211,7 @@ void read_depend_object(const void* object, Dependences& into) {
   const auto* fields = static_cast<void* const*>(object);
   using enum Dependence::Kind;
   constexpr std::array kinds{in, inout, inout, mutexinoutset, inoutset};
-  const std::uintptr_t index = word(fields[1]) - 1;
+  const std::uintptr_t index = platform::address_of(fields[1]) - 1;
   if (index >= kinds.size()) {
     stop("a depend clause names a depobj that is not initialised");
   }
@@ -227,13 +225,13 @@ void read_dependences(void* const* array, Dependences& into) {
     return;
   }
   const bool is_short = array[0] != nullptr;
-  const std::size_t count = word(array[is_short ? 0 : 1]);
+  const std::size_t count = platform::address_of(array[is_short ? 0 : 1]);
   if (count == 0) {
     return;
   }
-  const std::size_t writers = word(array[is_short ? 1 : 2]);
-  const std::size_t mutexes_end = writers + (is_short ? 0 : word(array[3]));
-  const std::size_t readers_end = is_short ? count : mutexes_end + word(array[4]);
+  const std::size_t writers = platform::address_of(array[is_short ? 1 : 2]);
+  const std::size_t mutexes_end = writers + (is_short ? 0 : platform::address_of(array[3]));
+  const std::size_t readers_end = is_short ? count : mutexes_end + platform::address_of(array[4]);
   void* const* items = array + (is_short ? 2 : 5);
   for (std::size_t index = 0; index < readers_end; ++index) {
     const Dependence::Kind later =

@@ -2,12 +2,12 @@
 // type and operation; `rev` swaps the operands, and `cpt` returns the old value or the new.
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cstring>
 #include <mutex>
 
 #include "openmp/llvm/abi.hpp"
 #include "openmp/lock.hpp"
+#include "platform/address.hpp"
 
 namespace heddle::openmp::llvm {
 namespace {
@@ -58,7 +58,7 @@ Change<T> update_aligned(Aligned<T>& target, const auto& next_value) noexcept {
 template <class T>
 Change<T> update(T* target, const auto& next_value) noexcept {
   if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
-    if (std::bit_cast<std::uintptr_t>(target) % sizeof(T) == 0) {
+    if (platform::address_of(target) % sizeof(T) == 0) {
       return update_aligned(*reinterpret_cast<Aligned<T>*>(target), next_value);
     }
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "openmp/llvm/abi.hpp"
+#include "platform/address.hpp"
 
 namespace heddle::openmp::llvm {
 namespace {
@@ -56,8 +57,7 @@ class Variable {
 
   /// Whether `address` is the variable, or any thread's copy.
   [[nodiscard]] bool is_at(const void* address) const noexcept {
-    const auto offset =
-        std::bit_cast<std::uintptr_t>(address) - std::bit_cast<std::uintptr_t>(copies_.data());
+    const auto offset = platform::address_of(address) - platform::address_of(copies_.data());
     return address == input_.shared || address == input_.original ||
            offset < stride_ * is_used_.size();
   }

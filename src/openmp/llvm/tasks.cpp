@@ -1,9 +1,9 @@
 // Tasks and their dependences. The compiler's code gets memory for a task, fills it, and submits
 // it.
-#include <bit>
 #include <limits>
 
 #include "openmp/llvm/task_data.hpp"
+#include "platform/address.hpp"
 
 namespace heddle::openmp::llvm {
 namespace {
@@ -229,8 +229,8 @@ HEDDLE_ENTRY TaskData* __kmpc_omp_task_alloc(const Location*, ThreadId, int flag
     return allocate_slowly(flags, own_bytes, shared_bytes, routine);
   }
   const std::size_t mask = ((own_bytes & -own_bytes) - 1) | (sizeof(Preamble) - 1);
-  auto* start = std::bit_cast<std::byte*>(
-      (std::bit_cast<std::uintptr_t>(parent->tail.get()) + lead + mask) & ~mask);
+  auto* start = platform::pointer_to<std::byte>(
+      (platform::address_of(parent->tail.get()) + lead + mask) & ~mask);
   parent->mode = Task::reserving;
   parent->reserved_end = start + round_up(bytes, detail::record_alignment);
   return fill_in(set_up(start, static_cast<std::uint8_t>(flags), bytes, mask + 1), own_bytes,
