@@ -17,6 +17,9 @@ include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/parts.cmake)
 
+find_package(OpenCL QUIET)
+find_package(CUDAToolkit 12 QUIET)
+
 add_subdirectory(src)
 if(HEDDLE_COMMAND)
   heddle_find_plumbing()

@@ -1,10 +1,11 @@
 # A part whose dependency is missing is left out, and `heddle info` says what to install.
 
 # Records whether the part `name` is built, which `found` decides. `packages` are Debian's.
+# A last argument OPTIONAL says that even CI may lack it.
 function(heddle_part name found packages)
   if(${found})
     set(packages "")
-  elseif(HEDDLE_REQUIRE_ALL)
+  elseif(HEDDLE_REQUIRE_ALL AND NOT "OPTIONAL" IN_LIST ARGN)
     message(FATAL_ERROR "Heddle's ${name} needs: ${packages}")
   else()
     message(STATUS "Leaving out ${name}, which needs: ${packages}")

@@ -30,10 +30,26 @@ heddle_layer(sched
           worker.cpp
   USES heddle_platform)
 heddle_layer(deps
-  SOURCES builder.cpp declarations.cpp event.cpp exclusion.cpp graph.cpp owner.cpp placement.cpp
-          queues.cpp region.cpp region_index.cpp region_table.cpp scope.cpp team_tasks.cpp
-          tracker.cpp visit.cpp window.cpp
+  SOURCES builder.cpp declarations.cpp dispatch.cpp event.cpp exclusion.cpp graph.cpp owner.cpp
+          placement.cpp queues.cpp region.cpp region_index.cpp region_table.cpp scope.cpp
+          team_tasks.cpp tracker.cpp visit.cpp window.cpp
   USES heddle_sched)
+heddle_layer(data
+  SOURCES byte_set.cpp cache.cpp copy_index.cpp directory.cpp footprint.cpp pieces.cpp router.cpp
+          transfers.cpp
+  USES heddle_deps)
+heddle_layer(policy
+  SOURCES board.cpp cost_file.cpp costs.cpp dada.cpp estimator.cpp heft.cpp plan.cpp policies.cpp
+          scheduler.cpp simulator.cpp
+  USES heddle_data)
+heddle_layer(devices
+  SOURCES launcher.cpp lifetime.cpp loader.cpp mover.cpp named_tasks.cpp runtime.cpp scope.cpp
+          task.cpp
+  USES heddle_policy)
+# No hot path gains from compiling these apart, and together they take a third of the time.
+set_target_properties(heddle_data heddle_policy heddle_devices PROPERTIES UNITY_BUILD ON)
+set(heddle_layers heddle_platform heddle_sched heddle_deps heddle_data heddle_policy heddle_devices)
+set(heddle_layers ${heddle_layers} PARENT_SCOPE)
 
 find_path(HWLOC_INCLUDE_DIR hwloc.h)
 heddle_part(binding HWLOC_INCLUDE_DIR libhwloc-dev)
@@ -46,7 +62,7 @@ endif()
 
 add_library(heddle SHARED)
 add_library(heddle::heddle ALIAS heddle)
-target_link_libraries(heddle PRIVATE heddle_platform heddle_sched heddle_deps)
+target_link_libraries(heddle PRIVATE ${heddle_layers})
 target_compile_features(heddle PUBLIC cxx_std_20)
 target_include_directories(heddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -63,4 +79,5 @@ if(HEDDLE_INJECT_DELAYS)
   target_compile_definitions(heddle PUBLIC HEDDLE_INJECT_DELAYS)
 endif()
 
+include(devices/plugins.cmake)
 include(openmp/library.cmake)

@@ -83,67 +83,85 @@ template <access_group Group, class View>
 using view_under =
     std::conditional_t<Group == groups::readers, typename view_traits<View>::read_only, View>;
 
-template <access_group Group, class Range>
+template <mode Mode, class Range>
 auto wrap_list(Range range) {
   using entry = std::ranges::range_value_t<Range>;
   using view = decltype(entry_view(std::declval<entry>()));
   using element = typename view::element_type;
-  check_writable<element, Group>();
-  using pointer = std::conditional_t<Group == groups::readers, const element*, element*>;
-  using stored = std::conditional_t<std::is_pointer_v<entry>, pointer, view_under<Group, view>>;
+  check_writable<element, Mode.group>();
+  using pointer = std::conditional_t<Mode.group == groups::readers, const element*, element*>;
+  using stored =
+      std::conditional_t<std::is_pointer_v<entry>, pointer, view_under<Mode.group, view>>;
   const auto count = static_cast<std::size_t>(std::ranges::distance(range));
-  return list_argument<Group, stored, Range>{{}, std::move(range), count};
+  return list_argument<Mode, stored, Range>{{}, std::move(range), count};
 }
 
-template <access_group Group, class Given>
+template <mode Mode, class Given>
 auto wrap(Given&& data) {
   using type = std::remove_cvref_t<Given>;
   if constexpr (is_each<type>) {
-    return wrap_list<Group>(std::forward<Given>(data).range);
+    return wrap_list<Mode>(std::forward<Given>(data).range);
   } else if constexpr (custom_view<type>) {
-    return custom_argument<Group, type>(std::forward<Given>(data));
+    return custom_argument<Mode, type>(std::forward<Given>(data));
   } else if constexpr (custom_type<type>) {
     check_outlives_spawn<Given>();
-    check_writable<std::remove_reference_t<Given>, Group>();
-    return custom_argument<Group, std::remove_reference_t<Given>*>(std::addressof(data));
+    check_writable<std::remove_reference_t<Given>, Mode.group>();
+    return custom_argument<Mode, std::remove_reference_t<Given>*>(std::addressof(data));
   } else {
     const auto view = view_of(std::forward<Given>(data));
     using view_type = std::remove_const_t<decltype(view)>;
-    check_writable<typename view_type::element_type, Group>();
-    return view_argument<Group, view_under<Group, view_type>>{{}, view};
+    check_writable<typename view_type::element_type, Mode.group>();
+    return view_argument<Mode, view_under<Mode.group, view_type>, is_object_view<type>>{{}, view};
   }
 }
+
+template <class Argument>
+inline constexpr bool is_plain_mode = false;
+template <mode Mode, class View, bool IsWhole>
+inline constexpr bool is_plain_mode<view_argument<Mode, View, IsWhole>> = true;
+template <mode Mode, class Entry, class Range>
+inline constexpr bool is_plain_mode<list_argument<Mode, Entry, Range>> = true;
+template <mode Mode, class Held>
+inline constexpr bool is_plain_mode<custom_argument<Mode, Held>> = true;
+
+namespace modes {
+inline constexpr mode in{.group = groups::readers, .moves = motion::in};
+inline constexpr mode out{.group = groups::exclusive, .moves = motion::out};
+inline constexpr mode inout{.group = groups::exclusive, .moves = motion::inout};
+inline constexpr mode commutative{.group = groups::commutative, .moves = motion::inout};
+inline constexpr mode concurrent{.group = groups::concurrent, .moves = motion::inout};
+}  // namespace modes
 
 }  // namespace detail
 
 /// The task reads `data`.
 template <class T>
 [[nodiscard]] auto in(T&& data) {
-  return detail::wrap<detail::groups::readers>(std::forward<T>(data));
+  return detail::wrap<detail::modes::in>(std::forward<T>(data));
 }
 
 /// The task overwrites `data` without looking at its old value.
 template <class T>
 [[nodiscard]] auto out(T&& data) {
-  return detail::wrap<detail::groups::exclusive>(std::forward<T>(data));
+  return detail::wrap<detail::modes::out>(std::forward<T>(data));
 }
 
 /// The task reads and writes `data`.
 template <class T>
 [[nodiscard]] auto inout(T&& data) {
-  return detail::wrap<detail::groups::exclusive>(std::forward<T>(data));
+  return detail::wrap<detail::modes::inout>(std::forward<T>(data));
 }
 
 /// Like `inout`, but consecutive commutative tasks run one at a time in any order.
 template <class T>
 [[nodiscard]] auto commutative(T&& data) {
-  return detail::wrap<detail::groups::commutative>(std::forward<T>(data));
+  return detail::wrap<detail::modes::commutative>(std::forward<T>(data));
 }
 
 /// Like `inout`, but consecutive concurrent tasks may run together, and synchronise themselves.
 template <class T>
 [[nodiscard]] auto concurrent(T&& data) {
-  return detail::wrap<detail::groups::concurrent>(std::forward<T>(data));
+  return detail::wrap<detail::modes::concurrent>(std::forward<T>(data));
 }
 
 /// The task gets a private copy filled with `identity`. When it returns, the copy is folded into
@@ -160,8 +178,25 @@ template <class T, class Identity, class Op>
   detail::check_writable<element, detail::groups::exclusive>();
   static_assert(std::is_invocable_r_v<element, Op&, element, element>,
                 "heddle: reduce's operator must take two elements and return one");
-  return detail::reduction_argument<decltype(view), Op>{
+  return detail::reduction_argument<decltype(view), Op, detail::is_object_view<type>>{
       {}, view, {static_cast<element>(std::forward<Identity>(identity)), std::move(op)}};
+}
+
+/// Wraps a mode, as in `ordering_only(inout(x))`. The task is ordered by it but must not touch the
+/// data, which stays on whatever device has it. The task's children may declare it.
+template <class Mode>
+[[nodiscard]] auto ordering_only(Mode mode) {
+  static_assert(detail::is_plain_mode<Mode>,
+                "heddle: ordering_only wraps a mode other than reduce: ordering_only(in(x))");
+  return detail::ordering_only_argument<Mode>{std::move(mode)};
+}
+
+/// Wraps a mode, as in `copy_only(in(x))`. The data is brought to the task, but orders nothing.
+template <class Mode>
+[[nodiscard]] auto copy_only(Mode mode) {
+  static_assert(detail::is_plain_mode<Mode>,
+                "heddle: copy_only wraps a mode other than reduce: copy_only(in(x))");
+  return detail::copy_only_argument<Mode>{std::move(mode)};
 }
 
 /// Under a mode, orders uses of `value` as a whole. It does not cover data that `value` points at.

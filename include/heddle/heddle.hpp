@@ -3,8 +3,11 @@
 
 #include <heddle/access.hpp>
 #include <heddle/adaptive.hpp>
+#include <heddle/devices.hpp>
 #include <heddle/error.hpp>
 #include <heddle/loops.hpp>
+#include <heddle/policy.hpp>
 #include <heddle/scope.hpp>
 #include <heddle/settings.hpp>
+#include <heddle/task.hpp>
 #include <heddle/views.hpp>

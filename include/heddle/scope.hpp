@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <heddle/access.hpp>
 #include <heddle/detail/awaited.hpp>
+#include <heddle/detail/named_record.hpp>
 #include <heddle/detail/task_log.hpp>
 #include <heddle/detail/task_record.hpp>
 #include <string_view>
@@ -18,6 +19,10 @@ struct options {
   /// Among ready siblings, higher goes first. It may be negative.
   int priority = 0;
 };
+
+/// For `scope::wait`.
+inline constexpr struct noflush_t {
+} noflush;
 
 /// A group of sibling tasks. Their result is that of running them in creation order.
 ///
@@ -44,6 +49,7 @@ class scope {
 
   /// Creates the task `body(arguments...)`. It starts once every earlier sibling that conflicts
   /// with its modes has finished. Arguments without a mode are copied, as for `std::thread`.
+  /// `body` is a callable, which runs on the CPUs, or a `heddle::task`, which may run on a device.
   template <class Body, class... Arguments>
     requires(!std::is_same_v<std::remove_cvref_t<Body>, options>)
   [[gnu::always_inline]] void spawn(Body&& body, Arguments&&... arguments) {
@@ -57,8 +63,8 @@ class scope {
            std::forward<Body>(body), detail::as_argument(std::forward<Arguments>(arguments))...);
   }
 
-  /// Returns when every task has finished, and rethrows the exception of the earliest-created one
-  /// that failed. The scope can then be used again.
+  /// Returns when every task has finished and its data is back from the devices. Rethrows the
+  /// exception of the earliest-created one that failed. The scope can then be used again.
   [[gnu::always_inline]] void wait() {
     if (!detail::optimised || !is_newest() || log_.limit.get() == nullptr) [[unlikely]] {
       detail::wait(log_);
@@ -77,6 +83,10 @@ class scope {
     }
     log_.limit.publish(log_.buffer + detail::task_log::inline_bytes);
   }
+
+  /// The same, but data stays on the devices, where only tasks can reach it. After a failure it
+  /// acts as wait().
+  void wait(noflush_t /*tag*/) { detail::wait_without_flush(log_); }
 
   /// Waits only for the tasks that `data` needs. Bare data counts as `inout`, so the caller may
   /// then write it; `in(data)` waits for writers only. If one of those tasks failed, acts as
@@ -106,12 +116,17 @@ class scope {
                   "gets const data, and a non-const reference needs a mode such as heddle::inout.");
     if constexpr (callable) {
       using record_type = detail::task_record<Options, body_type, Arguments...>;
+      const bool is_dispatched = detail::needs_dispatch<Arguments...>(given);
       const std::size_t bytes = record_type::size(given, arguments...);
       if (!is_newest() || !has_room(bytes)) [[unlikely]] {
         detail::make_room(log_, bytes);
       }
       std::byte* const record = log_.tail.get();
       record_type::write(record, bytes, given, std::forward<Body>(body), arguments...);
+      if (is_dispatched) {
+        detail::publish_for_dispatch(log_);
+        return;
+      }
       log_.tail.publish(record + bytes);
       if (given.has_priority()) {
         detail::announce_priority(log_, record);
@@ -119,6 +134,13 @@ class scope {
         detail::announce(log_, record);
       }
     }
+  }
+
+  template <class Options, detail::named Task, class... Arguments>
+  void append(const Options& given, Task&& task, Arguments... arguments) {
+    using record = detail::named_record<Options, decltype(detail::body_for(task)), Arguments...>;
+    const auto body = detail::body_for(task);
+    append(record::route(given, body), body, std::move(arguments)...);
   }
 
   detail::task_log log_;

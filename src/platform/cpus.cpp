@@ -123,4 +123,15 @@ int default_worker_count() {
   return static_cast<int>(std::min(cpus, std::ceil(cpu_quota().value_or(cpus))));
 }
 
+std::string cpu_model() {
+  std::ifstream listing("/proc/cpuinfo");
+  for (std::string line; std::getline(listing, line);) {
+    if (const std::size_t colon = line.find(": ");
+        line.starts_with("model name") && colon != std::string::npos) {
+      return line.substr(colon + 2);
+    }
+  }
+  return "CPU";
+}
+
 }  // namespace heddle::platform

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace heddle::platform {
@@ -20,5 +21,8 @@ std::optional<double> cpu_quota(const std::filesystem::path& root = "/");
 
 /// One worker for each allowed CPU, but no more than the quota, rounded up.
 int default_worker_count();
+
+/// As the kernel names it, or "CPU".
+std::string cpu_model();
 
 }  // namespace heddle::platform

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <heddle/error.hpp>
 #include <map>
+#include <sstream>
 
 #include "platform/cpus.hpp"
 
@@ -14,20 +17,91 @@ namespace {
 
 constexpr int most_threads = 4096;
 
+/// Values from job scripts and env files often carry a stray space or carriage return.
+std::string trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(blanks) + 1));
+}
+
+std::string in_lower_case(std::string text) {
+  std::ranges::transform(text, text.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  return text;
+}
+
+std::optional<int> parse_whole_number(std::string_view text) {
+  int number = 0;
+  const auto [end, fault] = std::from_chars(text.begin(), text.end(), number);
+  const bool is_good = fault == std::errc{} && end == text.end() && number >= 0;
+  return is_good ? std::optional(number) : std::nullopt;
+}
+
 std::string default_threads() {
   return std::to_string(std::min(default_worker_count(), most_threads));
 }
 
 bool parse_threads(std::string_view text, Settings& into) {
-  const auto [end, fault] = std::from_chars(text.begin(), text.end(), into.threads);
-  const bool whole = fault == std::errc{} && end == text.end();
-  return whole && into.threads >= 1 && into.threads <= most_threads;
+  into.threads = parse_whole_number(text).value_or(0);
+  return into.threads >= 1 && into.threads <= most_threads;
 }
 
 bool parse_binding(std::string_view text, Settings& into) {
   into.binding = text == "cores" ? Binding::cores : Binding::none;
   return text == "cores" || text == "none";
 }
+
+/// "cuda", "cuda:1", or a bare index after one of those.
+std::optional<WantedDevice> parse_device(const std::string& entry, const WantedDevice* previous) {
+  if (const std::optional<int> index = parse_whole_number(entry)) {
+    const bool follows_index = previous != nullptr && previous->index;
+    return follows_index ? std::optional(WantedDevice{previous->kind, index}) : std::nullopt;
+  }
+  for (const processor kind : {processor::cuda, processor::opencl}) {
+    const std::string prefix = name_of(kind) + ":";
+    const auto index =
+        entry.starts_with(prefix) ? parse_whole_number(entry.substr(prefix.size())) : std::nullopt;
+    if (index || entry == name_of(kind)) {
+      return WantedDevice{kind, index};
+    }
+  }
+  return std::nullopt;
+}
+
+bool parse_devices(std::string_view text, Settings& into) {
+  const std::string list = in_lower_case(std::string(text));
+  if (list == "auto") {
+    return true;
+  }
+  std::vector<WantedDevice>& wanted = into.devices.emplace();
+  std::istringstream entries(list == "none" ? "" : list);
+  for (std::string entry; std::getline(entries, entry, ',');) {
+    const auto device = parse_device(trimmed(entry), wanted.empty() ? nullptr : &wanted.back());
+    if (!device) {
+      return false;
+    }
+    wanted.push_back(*device);
+  }
+  return !list.empty();
+}
+
+bool parse_device_memory(std::string_view text, Settings& into) {
+  into.device_memory = parse_size(text);
+  return into.device_memory || text == "auto";
+}
+
+bool parse_policy(std::string_view text, Settings& into) {
+  const bool is_path = text.find('/') != std::string_view::npos;
+  into.policy = is_path ? text : in_lower_case(std::string(text));
+  return is_path || std::ranges::count(policy_names, into.policy) > 0;
+}
+
+bool parse_costs(std::string_view text, Settings& into) {
+  into.costs = text;
+  return !text.empty();
+}
+
+std::string automatic() { return "auto"; }
 
 constexpr std::array table{
     Setting{.name = "HEDDLE_THREADS",
@@ -40,19 +114,32 @@ constexpr std::array table{
             .accepted = "none or cores",
             .default_value = [] { return std::string("none"); },
             .parse = parse_binding},
+    Setting{.name = "HEDDLE_DEVICES",
+            .meaning = "the devices to use",
+            .accepted = "auto for every GPU, none, or a list such as cuda:0,cuda:2,opencl",
+            .default_value = automatic,
+            .parse = parse_devices},
+    Setting{.name = "HEDDLE_DEVICE_MEMORY",
+            .meaning = "the most that each device's cache may hold",
+            .accepted = "auto, or a size such as 512M or 8G",
+            .default_value = automatic,
+            .parse = parse_device_memory},
+    Setting{.name = "HEDDLE_POLICY",
+            .meaning = "what places named tasks",
+            .accepted = "steal, fifo, locality, heft, dada, or a library's path, as in ./mine.so",
+            .default_value = [] { return std::string("dada"); },
+            .parse = parse_policy},
+    Setting{.name = "HEDDLE_COSTS",
+            .meaning = "where the times of named tasks are kept between runs",
+            .accepted = "auto, none, or a file's path",
+            .default_value = automatic,
+            .parse = parse_costs},
 };
 
 /// Never destroyed: static destructors may start the workers.
 std::map<std::string, std::string>& overrides() {
   static auto* values = new std::map<std::string, std::string>;
   return *values;
-}
-
-/// Values from job scripts and env files often carry a stray space or carriage return.
-std::string trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(blanks) + 1));
 }
 
 void parse_or_throw(const Setting& setting, const std::string& text, Settings& into) {
@@ -65,6 +152,25 @@ void parse_or_throw(const Setting& setting, const std::string& text, Settings& i
 }  // namespace
 
 std::span<const Setting> setting_table() { return table; }
+
+std::string name_of(processor kind) {
+  constexpr std::array names{"cpu", "cuda", "opencl"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::optional<std::size_t> parse_size(std::string_view text) {
+  double bytes = 0;
+  const auto [end, fault] = std::from_chars(text.begin(), text.end(), bytes);
+  std::string unit = in_lower_case(trimmed({end, text.end()}));
+  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit.front()) + 1;
+  unit.erase(0, power > 0 ? 1 : 0);
+  bytes = std::ldexp(bytes, static_cast<int>(10 * power));
+  const bool has_unit = unit.empty() || unit == "b" || (power > 0 && unit == "ib");
+  if (fault == std::errc{} && has_unit && bytes >= 1 && bytes < 0x1p63) {
+    return static_cast<std::size_t>(bytes);
+  }
+  return std::nullopt;
+}
 
 std::optional<std::string> given_value(const Setting& setting) {
   if (const auto found = overrides().find(setting.name); found != overrides().end()) {

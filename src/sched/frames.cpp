@@ -17,6 +17,13 @@ bool runs_a_task(const frame& entry) noexcept {
   return has_flag(entry, frame::task) || static_cast<const task_log&>(entry).limit.get() == nullptr;
 }
 
+frame* first_running(frame* entry) noexcept {
+  while (entry != nullptr && !runs_a_task(*entry)) {
+    entry = entry->below;
+  }
+  return entry;
+}
+
 bool has_tasks(const task_log& log) noexcept { return log.head.get() != log.tail.get(); }
 
 }  // namespace
@@ -53,13 +60,9 @@ const TaskFrame* enclosing_task(const frame* start) noexcept {
   return found ? static_cast<const TaskFrame*>(start) : nullptr;
 }
 
-frame* running_frame() noexcept {
-  frame* entry = this_thread.top.get();
-  while (entry != nullptr && !runs_a_task(*entry)) {
-    entry = entry->below;
-  }
-  return entry;
-}
+frame* running_frame() noexcept { return first_running(this_thread.top.get()); }
+
+const frame* opener_of(const task_log& log) noexcept { return first_running(log.below); }
 
 bool belongs_to_running_task(const task_log& log) noexcept {
   const frame* entry = this_thread.top.get();

@@ -68,6 +68,9 @@ const TaskFrame* enclosing_task(const frame* start) noexcept;
 /// null.
 HEDDLE_API frame* running_frame() noexcept;
 
+/// The same for the task that opened `log`, on the log's own thread.
+const frame* opener_of(const task_log& log) noexcept;
+
 /// Whether the running task opened `log`.
 HEDDLE_API bool belongs_to_running_task(const task_log& log) noexcept;
 

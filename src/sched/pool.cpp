@@ -124,6 +124,14 @@ void Pool::staff() {
   }
 }
 
+void Pool::set_watched(bool is_on) noexcept {
+  const std::lock_guard guard(mutex_);
+  watched_.store(is_on, std::memory_order_relaxed);
+  for (Worker& worker : workers_) {
+    worker.set_watched(is_on);
+  }
+}
+
 bool Pool::has_empty_seats() {
   const std::lock_guard guard(mutex_);
   return lacks_seated_thread();

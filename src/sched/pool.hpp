@@ -35,6 +35,12 @@ class Pool {
     return staffed_.load(std::memory_order_relaxed);
   }
 
+  /// While this is on, every thread's spawns take the out-of-line path. Calls come one at a time.
+  void set_watched(bool is_on) noexcept;
+  [[nodiscard]] bool is_watched() const noexcept {
+    return watched_.load(std::memory_order_relaxed);
+  }
+
   [[nodiscard]] bool has_empty_seats();
   /// Hires the first free worker that `suits`, if there is one. The pool is locked meanwhile.
   Worker* hire_free(const std::function<bool(Worker&)>& suits);
@@ -82,7 +88,8 @@ class Pool {
   const std::uint32_t size_;
   std::atomic<bool> has_process_fence_;  // In a pool of one, unknown until it has a thread.
   std::atomic<bool> staffed_;
-  const std::vector<int> cpus_;  // Those allowed at the start.
+  std::atomic<bool> watched_{false};  // Read under a worker's lock, which set_watched() takes next.
+  const std::vector<int> cpus_;       // Those allowed at the start.
   std::optional<platform::Topology> topology_;
   std::vector<int> cpu_of_seat_;  // Empty when workers are not bound.
   std::atomic<Launch> launch_{Launch::pending};

@@ -98,6 +98,15 @@ void Worker::list(Source& source) noexcept {
   }
 }
 
+void Worker::set_watched(bool is_on) noexcept {
+  const std::lock_guard guard(lock_);
+  if (thread_ != nullptr) {
+    const std::uint32_t others =
+        thread_->request.load(std::memory_order_relaxed) & ~thread_state::watched;
+    thread_->request.store(others | (is_on ? thread_state::watched : 0), std::memory_order_relaxed);
+  }
+}
+
 bool Worker::keep_spare(Source& graph) {
   constexpr std::size_t most_spares = 32;
   const std::lock_guard guard(spares_lock_);
@@ -191,9 +200,10 @@ void Worker::answer_for(std::size_t thieves) noexcept {
 void Worker::set_answered(State state) noexcept {
   const bool raised = has_thieves_ && (state == State::quiet || !pool_.has_process_fence());
   state_.store(has_thieves_ ? state : State::unasked, std::memory_order_release);
-  thread_->request.store(
-      (raised ? thread_state::raised : 0) | (pool_.is_staffed() ? 0 : thread_state::unstaffed),
-      std::memory_order_relaxed);
+  thread_->request.store((raised ? thread_state::raised : 0) |
+                             (pool_.is_staffed() ? 0 : thread_state::unstaffed) |
+                             (pool_.is_watched() ? thread_state::watched : 0),
+                         std::memory_order_relaxed);
 }
 
 Worker::Shared Worker::share_oldest(std::size_t count) noexcept {

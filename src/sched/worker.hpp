@@ -71,6 +71,9 @@ class alignas(platform::cache_distance) Worker {
   /// Under lock(). No helper finds the source afterwards.
   void close(Source& source) noexcept { offers_.close(source); }
 
+  /// For Pool::set_watched().
+  void set_watched(bool is_on) noexcept;
+
   /// Keeps closed graphs for reuse, since building one takes microseconds. False if it has enough.
   bool keep_spare(Source& graph);
   /// Null if it has none.

@@ -8,6 +8,16 @@ namespace heddle::tool {
 
 void print_info(bool as_json);
 
+struct Simulation {
+  std::string workload;
+  std::string machine;                // Empty for the one that is installed.
+  std::vector<std::string> policies;  // Empty for all that come with Heddle.
+  int size = 32768;
+  int tile = 1024;
+};
+
+void print_simulation(const Simulation& wanted, bool as_json);
+
 /// The demos' names, built or not, with commas between them.
 std::string demo_names();
 

@@ -6,9 +6,11 @@
 
 #include "build.hpp"
 #include "commands.hpp"
+#include "devices/loader.hpp"
 #include "platform/cpus.hpp"
 #include "platform/fence.hpp"
 #include "platform/settings.hpp"
+#include "process.hpp"
 
 namespace heddle::tool {
 namespace {
@@ -30,6 +32,25 @@ std::vector<std::string> unknown_variables() {
   return names;
 }
 
+void add_devices(Json& info) {
+  info["devices"] = Json::array();
+  info["missing_devices"] = Json::object();
+  for (const devices::Survey& found :
+       devices::survey(platform::read_settings(), installed(build::plugins_from_bin), true)) {
+    const std::string kind = platform::name_of(found.kind);
+    if (found.offers.empty()) {
+      info["missing_devices"][kind] = found.why_none;
+    }
+    for (int index = 0; const devices::Offer& offer : found.offers) {
+      info["devices"].push_back({{"name", fmt::format("{}:{}", kind, index)},
+                                 {"model", offer.model},
+                                 {"gpu", offer.is_gpu},
+                                 {"used", std::ranges::count(found.chosen, index) > 0}});
+      ++index;
+    }
+  }
+}
+
 Json gather() {
   const std::optional<double> quota = platform::cpu_quota();
   Json info{{"version", build::version},
@@ -37,6 +58,7 @@ Json gather() {
             {"cpus", platform::allowed_cpus().size()},
             {"cpu_quota", quota ? Json(*quota) : Json()},
             {"membarrier", platform::enable_process_fence()}};
+  add_devices(info);
   for (const build::Part& part : build::parts) {
     info["parts"][std::string(part.name)] = {{"built", part.missing.empty()},
                                              {"install", part.missing}};
@@ -56,11 +78,20 @@ void print_text(const Json& info) {
   const auto text = [](const Json& value) { return value.get<std::string>(); };
   const Json& quota = info["cpu_quota"];
   fmt::print("Heddle {}\n\nCores\n", build::version);
-  fmt::print("  {:<16}{}\n", "workers", info["workers"].dump());
-  fmt::print("  {:<16}{}\n", "allowed CPUs", info["cpus"].dump());
-  fmt::print("  {:<16}{}\n", "cgroup quota", quota.is_null() ? "none" : quota.dump() + " CPUs");
-  fmt::print("  {:<16}{}\n", "membarrier",
+  fmt::print("  {:<22}{}\n", "workers", info["workers"].dump());
+  fmt::print("  {:<22}{}\n", "allowed CPUs", info["cpus"].dump());
+  fmt::print("  {:<22}{}\n", "cgroup quota", quota.is_null() ? "none" : quota.dump() + " CPUs");
+  fmt::print("  {:<22}{}\n", "membarrier",
              info["membarrier"].get<bool>() ? "yes" : "no, so tasks cost more");
+
+  fmt::print("\nDevices\n");
+  for (const Json& device : info["devices"]) {
+    fmt::print("  {:<22}{}{}\n", text(device["name"]), text(device["model"]),
+               device["used"].get<bool>() ? "" : "; not used unless HEDDLE_DEVICES names it");
+  }
+  for (const auto& [kind, reason] : info["missing_devices"].items()) {
+    fmt::print("  {:<22}none: {}\n", kind, text(reason));
+  }
 
   fmt::print("\nParts\n");
   for (const auto& [name, part] : info["parts"].items()) {
@@ -68,14 +99,14 @@ void print_text(const Json& info) {
         part["built"].get<bool>()
             ? "built"
             : "left out; install " + text(part["install"]) + ", and build again";
-    fmt::print("  {:<16}{}\n", name, state);
+    fmt::print("  {:<22}{}\n", name, state);
   }
 
   fmt::print("\nSettings\n");
   for (const auto& [name, setting] : info["settings"].items()) {
     const std::string value =
         text(setting["value"]) + (setting["default"].get<bool>() ? " (default)" : "");
-    fmt::print("  {:<16}{:<16}{}: {}\n", name, value, text(setting["meaning"]),
+    fmt::print("  {:<22}{:<16}{}: {}\n", name, value, text(setting["meaning"]),
                text(setting["accepted"]));
   }
   for (const Json& name : info["unknown_settings"]) {

@@ -8,6 +8,27 @@
 
 namespace {
 
+void add_simulate(CLI::App& app, heddle::tool::Simulation& wanted, bool& json) {
+  CLI::App* simulate = app.add_subcommand("simulate", "Predict a run on a machine with devices");
+  simulate->add_option("WORKLOAD", wanted.workload, "A tiled algorithm")
+      ->required()
+      ->check(CLI::IsMember({"cholesky", "lu", "gemm"}));
+  simulate->add_option("--machine", wanted.machine, "Its description; by default, one with 8 GPUs");
+  simulate
+      ->add_option("--policy", wanted.policies, "As for HEDDLE_POLICY; by default, each in turn")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  const CLI::Range extents(1, 1'000'000);
+  simulate->add_option("--size", wanted.size, "The matrix's order")
+      ->check(extents)
+      ->capture_default_str();
+  simulate->add_option("--tile", wanted.tile, "A tile's side")
+      ->check(extents)
+      ->capture_default_str();
+  simulate->add_flag("--json", json, "Print one JSON object");
+  simulate->callback([&] { heddle::tool::print_simulation(wanted, json); });
+}
+
 int run(int argc, char** argv) {
   using namespace heddle;
   CLI::App app("Heddle, a dataflow runtime for scientific computing", "heddle");
@@ -15,9 +36,13 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
 
   bool json = false;
-  CLI::App* info = app.add_subcommand("info", "Show the cores, the parts built and the settings");
+  CLI::App* info =
+      app.add_subcommand("info", "Show the cores, the devices, the parts built and the settings");
   info->add_flag("--json", json, "Print one JSON object");
   info->callback([&] { tool::print_info(json); });
+
+  tool::Simulation simulation;
+  add_simulate(app, simulation, json);
 
   CLI::App* demo = app.add_subcommand("demo", "Run an example: " + tool::demo_names());
   demo->footer("heddle demo NAME --help lists a demo's options.");
@@ -48,10 +73,12 @@ int run(int argc, char** argv) {
     fmt::print(stderr, "heddle: name a demo first: {}\n", tool::demo_names());
   } else if (launch->parsed()) {
     fmt::print(stderr, "heddle: name a program, as in: heddle run -- ./program\n");
-  } else if (!info->parsed()) {
+  } else if (app.get_subcommands().empty()) {
     fmt::print(stderr, "{}", app.help());
+  } else {
+    return 0;
   }
-  return info->parsed() ? 0 : 2;
+  return 2;
 }
 
 }  // namespace

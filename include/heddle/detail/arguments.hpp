@@ -69,6 +69,11 @@ struct passed {
 /// Base of what `in`, `out` and the other modes return.
 struct mode_argument {};
 
+struct mode {
+  access_group group;
+  motion moves;
+};
+
 /// An argument without a mode, or the callable: copied or moved in, as for `std::thread`.
 template <class Given>
 struct plain_argument {
@@ -83,13 +88,13 @@ struct plain_argument {
   static passed<value&&> bind(const declaration& /*d*/, value& v) { return {std::move(v)}; }
 };
 
-/// An object, span, tile or brick under a mode.
-template <access_group Group, builtin_view View>
+/// An object, span, tile or brick under a mode. `IsWhole` is for `heddle::object`.
+template <mode Mode, builtin_view View, bool IsWhole>
 struct view_argument : mode_argument {
   struct declaration {
     View view;
     [[gnu::always_inline]] void describe(description& out) const noexcept {
-      out.add(region_of(view), Group);
+      out.add(region_of(view), Mode.group, Mode.moves);
     }
   };
   using value = nothing;
@@ -115,13 +120,13 @@ auto entry_view(const Entry& entry) noexcept {
 }
 
 /// `each(range)` under a mode. The entries are copied after the record.
-template <access_group Group, class Entry, class Range>
+template <mode Mode, class Entry, class Range>
 struct list_argument : mode_argument {
   struct declaration {
     std::span<const Entry> entries;
     void describe(description& out) const noexcept {
       for (const Entry& entry : entries) {
-        out.add(region_of(entry_view(entry)), Group);
+        out.add(region_of(entry_view(entry)), Mode.group, Mode.moves);
       }
     }
   };
@@ -151,16 +156,17 @@ struct list_argument : mode_argument {
 
 /// A user's type under a mode. Its regions are listed now, since tasks may change it later.
 /// `Held` is the type itself for a view, and a pointer to it otherwise.
-template <access_group Group, class Held>
+template <mode Mode, class Held>
 struct custom_argument : mode_argument {
   using object_type = std::remove_pointer_t<Held>;
-  using parameter = std::conditional_t<Group == groups::readers, const object_type&, object_type&>;
+  using parameter =
+      std::conditional_t<Mode.group == groups::readers, const object_type&, object_type&>;
 
   struct declaration {
     std::span<const region> regions;
     void describe(description& out) const noexcept {
       for (const region& bytes : regions) {
-        out.add(bytes, Group);
+        out.add(bytes, Mode.group, Mode.moves);
       }
     }
   };
@@ -207,6 +213,41 @@ struct custom_argument : mode_argument {
     };
     regions_of<std::remove_const_t<object_type>>::list(std::as_const(object_in(held)), add);
   }
+};
+
+/// Another argument's accesses, which order tasks but copy nothing.
+template <class Argument>
+struct ordering_only_argument : Argument {
+  struct declaration : Argument::declaration {
+    void describe(description& out) const noexcept {
+      const std::size_t first = out.count;
+      Argument::declaration::describe(out);
+      for (access& one : out.since(first)) {
+        one.moves = motion::none;
+      }
+    }
+  };
+
+  declaration declare(trailer& room) { return {Argument::declare(room)}; }
+};
+
+template <class Argument>
+inline constexpr bool is_ordering_only = false;
+template <class Argument>
+inline constexpr bool is_ordering_only<ordering_only_argument<Argument>> = true;
+
+/// Another argument's accesses, which are copied but order nothing.
+template <class Argument>
+struct copy_only_argument : Argument {
+  struct declaration : Argument::declaration {
+    void describe(description& out) const noexcept {
+      if (out.with_copy_only) {
+        Argument::declaration::describe(out);
+      }
+    }
+  };
+
+  declaration declare(trailer& room) { return {Argument::declare(room)}; }
 };
 
 }  // namespace detail

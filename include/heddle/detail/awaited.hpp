@@ -14,15 +14,19 @@ void add_accesses(std::vector<access>& accesses, Argument argument, access_group
   std::vector<std::byte> storage(argument.trailing_bytes());
   trailer room(storage.data());
   const auto declaration = argument.declare(room);
-  description counted;
+  description counted{.with_copy_only = true};
   declaration.describe(counted);
 
   std::vector<access> declared(counted.count);
-  description filled{.accesses = declared.data(), .capacity = declared.size()};
+  description filled{
+      .accesses = declared.data(), .capacity = declared.size(), .with_copy_only = true};
   declaration.describe(filled);
   for (const access& one : declared) {
     const bool only_reads = group == groups::readers && one.group == groups::readers;
-    accesses.push_back({.bytes = one.bytes, .group = only_reads ? group : groups::exclusive});
+    const motion needed = only_reads ? motion::in : motion::inout;
+    accesses.push_back({.bytes = one.bytes,
+                        .group = only_reads ? group : groups::exclusive,
+                        .moves = one.moves == motion::none ? motion::none : needed});
   }
 }
 

@@ -63,6 +63,20 @@ void fold_line(T* target, T* partial, std::size_t count, Op& op) {
   }
 }
 
+/// `partial` has the same shape, with no gaps.
+template <class T, class Op>
+void fold_block(brick<T> target, T* partial, Op& op) {
+  if (target.nx == 0) {
+    return;
+  }
+  for (std::ptrdiff_t z = 0; z < target.nz; ++z) {
+    for (std::ptrdiff_t y = 0; y < target.ny; ++y) {
+      fold_line(&target(0, y, z), partial, static_cast<std::size_t>(target.nx), op);
+      partial += target.nx;
+    }
+  }
+}
+
 template <class T, class Op>
 struct private_object {
   T* target;
@@ -87,19 +101,7 @@ class private_block {
 
   View get() { return view_traits<View>::packed(target_, partial_.get()); }
 
-  void commit() {
-    const brick<element> block = view_traits<View>::as_brick(target_);
-    if (block.nx == 0) {
-      return;
-    }
-    element* line = partial_.get();
-    for (std::ptrdiff_t z = 0; z < block.nz; ++z) {
-      for (std::ptrdiff_t y = 0; y < block.ny; ++y) {
-        fold_line(&block(0, y, z), line, static_cast<std::size_t>(block.nx), op_);
-        line += block.nx;
-      }
-    }
-  }
+  void commit() { fold_block(view_traits<View>::as_brick(target_), partial_.get(), op_); }
 
  private:
   View target_;
@@ -107,14 +109,16 @@ class private_block {
   std::unique_ptr<element[]> partial_;
 };
 
-template <builtin_view View, class Op>
+template <builtin_view View, class Op, bool IsWhole>
 struct reduction_argument : mode_argument {
   using element = typename View::element_type;
 
   struct declaration {
     View view;
     access_group group;
-    void describe(description& out) const noexcept { out.add(region_of(view), group); }
+    void describe(description& out) const noexcept {
+      out.add(region_of(view), group, motion::fold);
+    }
   };
   struct value {
     element identity;

@@ -1,8 +1,10 @@
 // What a task tells the dependence engine about itself.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace heddle::detail {
@@ -48,12 +50,21 @@ inline constexpr access_group exclusive = 0;
 inline constexpr access_group readers = 1;
 inline constexpr access_group concurrent = 2;
 inline constexpr access_group commutative = 3;
+/// `concurrent` in a task that may run on a device. Each memory has its own copy of the data, so
+/// such tasks take turns as commutative ones do.
+inline constexpr access_group taking_turns = 4;
 }  // namespace groups
+
+/// What a task needs of a region's value, which decides what is copied between memories.
+enum class motion : std::uint8_t { none, in, out, inout, fold };
 
 struct access {
   region bytes;
   access_group group = groups::exclusive;
+  motion moves = motion::none;
 };
+
+struct named_call;
 
 /// Filled in by a task's record, which appends its accesses. If `count` passes `capacity`, ask
 /// again with more room.
@@ -63,19 +74,27 @@ struct description {
   std::size_t count = 0;
   int priority = 0;
   bool commutative = false;
+  bool with_copy_only = false;  // Set by the caller, to get the accesses that order nothing too.
   std::string_view label{};
+  const named_call* named = nullptr;  // Only a named task sets it.
 
   /// Leaves out an empty region, and normalises the others.
-  [[gnu::always_inline]] void add(region bytes, access_group group) noexcept {
+  [[gnu::always_inline]] void add(region bytes, access_group group, motion moves) noexcept {
     if (bytes.width == 0 || bytes.lines == 0 || bytes.planes == 0) {
       return;
     }
     normalise(bytes);
     commutative = commutative || group == groups::commutative;
     if (count < capacity) [[likely]] {
-      accesses[count] = {.bytes = bytes, .group = group};
+      accesses[count] = {.bytes = bytes, .group = group, .moves = moves};
     }
     ++count;
+  }
+
+  /// The accesses from number `first` on, as far as there was room for them.
+  [[nodiscard]] std::span<access> since(std::size_t first) const noexcept {
+    const std::size_t end = std::min(count, capacity);
+    return std::span(accesses, end).subspan(std::min(first, end));
   }
 };
 

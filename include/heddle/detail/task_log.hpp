@@ -80,6 +80,8 @@ struct thread_state {
   static constexpr std::uint32_t raised = 1;
   /// Only teams have used the pool so far, and its threads start with the first other task.
   static constexpr std::uint32_t unstaffed = 2;
+  /// Some scope has left data on a device, so any new task may need it fetched.
+  static constexpr std::uint32_t watched = 4;
 
   single_writer<frame*> top{nullptr};
   std::atomic<std::uint32_t> request{raised};
@@ -147,6 +149,7 @@ HEDDLE_API void announce(task_log& log, std::byte* added);
 /// Says that the record just added has a priority. If it throws, the record is withdrawn.
 HEDDLE_API void announce_priority(task_log& log, std::byte* added);
 HEDDLE_API void wait(task_log& log);
+HEDDLE_API void wait_without_flush(task_log& log);
 /// Takes over a wait that began inline.
 HEDDLE_API void resume_wait(task_log& log);
 HEDDLE_API void wait_on(task_log& log, const access* accesses, std::size_t count);

@@ -119,6 +119,20 @@ class HEDDLE_LOCAL task_record {
         values{Body(std::forward<GivenBody>(body)), {arguments.take_value()...}};
   }
 
+  /// For a task that has not run.
+  static Body& body_of(record& task) noexcept { return values_of(task)->body; }
+
+  /// Calls `use` with what `pick<Argument>(declaration, value)` gives for each argument, in order.
+  static void with_arguments(record& task, auto pick, auto use) {
+    auto& declarations = static_cast<header&>(task).declarations;
+    auto& arguments = values_of(task)->arguments;
+    [&]<std::size_t... I>(std::index_sequence<I...> /*indices*/) {
+      // Braces fix the order of evaluation.
+      std::apply(use, std::tuple{pick.template operator()<Arguments>(std::get<I>(declarations),
+                                                                     std::get<I>(arguments))...});
+    }(std::index_sequence_for<Arguments...>{});
+  }
+
  private:
   static void* values_address(record& task) noexcept {
     std::byte* address = reinterpret_cast<std::byte*>(&task) + values_offset;
@@ -171,9 +185,16 @@ class HEDDLE_LOCAL task_record {
   static void describe(const record& task, description& out) noexcept {
     const auto& head = static_cast<const header&>(task);
     // A local stays in registers, since the accesses cannot alias it.
-    description local{.accesses = out.accesses, .capacity = out.capacity, .count = out.count};
+    description local{.accesses = out.accesses,
+                      .capacity = out.capacity,
+                      .count = out.count,
+                      .with_copy_only = out.with_copy_only};
     head.options.describe(local);
     describe_each(head, local, std::index_sequence_for<Arguments...>{});
+    if constexpr (requires { head.options.call; }) {
+      head.options.amend(local, out.count);
+      out.named = &head.options.call;
+    }
     out.count = local.count;
     out.priority = local.priority;
     out.commutative = local.commutative;

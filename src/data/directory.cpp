@@ -1,0 +1,294 @@
+#include "data/directory.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace heddle::data {
+namespace {
+
+void add_owner(Copy& copy, Owner& owner) {
+  if (owner.copies.emplace(copy.serial, &copy).second) {
+    copy.owners.push_back(&owner);
+  }
+}
+
+/// A download that is under way no longer makes these bytes clean.
+void forget_downloads(Copy& copy, const ByteSet& bytes) {
+  for (const std::shared_ptr<Transfer>& transfer : copy.transfers) {
+    if (transfer->is_download()) {
+      transfer->cleans -= bytes;
+    }
+  }
+}
+
+}  // namespace
+
+Directory::Directory(std::span<Memory* const> memories) : router_(memories, index_) {
+  for (Memory* memory : memories) {
+    caches_.emplace_back(caches_.size() + 1, *memory);
+  }
+}
+
+/// Bytes that two copies on one device share count twice, which is near enough for a policy.
+void Directory::find_presence(const Footprint& footprint, std::span<Presence> presence) {
+  std::ranges::fill(presence, Presence{});
+  for (const Footprint::Frame& frame : footprint.frames) {
+    for (Presence& device : presence.subspan(1)) {
+      device.missing += frame.read.size();
+    }
+    presence[host].updated += frame.written.size();
+    for (const Copy* copy : index_.overlapping(frame.region)) {
+      Presence& there = presence[copy->space];
+      there.missing -= std::min(there.missing, (frame.read & copy->valid).size());
+      there.updated += (frame.written & copy->valid).size();
+      presence[host].missing += (frame.read & copy->dirty).size();
+      presence[host].updated -= (frame.written & copy->dirty).size();
+    }
+  }
+}
+
+bool Directory::holds_any_of(const Region& region) { return !index_.overlapping(region).empty(); }
+
+// Tasks on devices.
+
+std::optional<Claim> Directory::try_claim(Space space, const Footprint& footprint, Owner& owner) {
+  Claim claim{.copies = std::vector<Copy*>(footprint.frames.size())};
+  try {
+    if (!try_allocate(space, footprint, claim)) {
+      let_go(claim);
+      return std::nullopt;
+    }
+  } catch (...) {
+    let_go(claim);
+    throw;
+  }
+  for (std::size_t number = 0; number < claim.copies.size(); ++number) {
+    const Footprint::Frame& frame = footprint.frames[number];
+    Copy& copy = *claim.copies[number];
+    add_owner(copy, owner);
+    share_with(owner, frame.region, frame.read);
+    if (ByteSet missing = frame.read - copy.valid; !missing.empty()) {
+      router_.fill(copy, std::move(missing));
+    }
+  }
+  // Only now, since one of its copies may be the source for another.
+  for (std::size_t number = 0; number < claim.copies.size(); ++number) {
+    for (const std::shared_ptr<Transfer>& transfer : claim.copies[number]->transfers) {
+      if (transfer->to == claim.copies[number]) {
+        claim.transfers.need(transfer);
+      } else if (!footprint.frames[number].written.empty()) {
+        claim.transfers.follow(transfer);
+      }
+    }
+  }
+  return claim;
+}
+
+/// The copies that exist are held first, so that making room for one operand never evicts another.
+bool Directory::try_allocate(Space space, const Footprint& footprint, Claim& claim) {
+  Cache& cache = cache_of(space);
+  std::size_t lacking = 0;
+  for (std::size_t number = 0; number < claim.copies.size(); ++number) {
+    Copy* const copy = claim.copies[number] = find_copy(space, footprint.frames[number]);
+    if (copy != nullptr) {
+      ++copy->users;
+      cache.touch(*copy);
+    } else {
+      lacking += deps::size_of(footprint.frames[number].region);
+    }
+  }
+  if (!make_room(cache, lacking)) {
+    return false;
+  }
+  for (std::size_t number = 0; number < claim.copies.size(); ++number) {
+    if (claim.copies[number] == nullptr) {
+      claim.copies[number] = &add_copy(space, footprint.frames[number]);
+    }
+  }
+  return true;
+}
+
+Copy* Directory::find_copy(Space space, const Footprint::Frame& frame) {
+  for (Copy* copy : index_.overlapping(frame.region)) {
+    if (copy->space == space && copy->region == frame.region && !copy->is_span && !frame.is_span) {
+      return copy;
+    }
+  }
+  return nullptr;
+}
+
+Copy& Directory::add_copy(Space space, const Footprint::Frame& frame) {
+  Copy& copy = cache_of(space).add(frame.region);
+  copy.is_span = frame.is_span;
+  copy.serial = ++copies_made_;
+  copy.users = 1;
+  index_.add(copy);
+  return copy;
+}
+
+/// Evicts clean copies, the least recently used first. Dirty ones that it passes on the way start
+/// for home, so that they can go next time and do not crowd the cache.
+bool Directory::make_room(Cache& cache, std::size_t bytes) {
+  std::size_t leaving = 0;
+  Copy* stuck = nullptr;
+  for (auto next = cache.copies().begin(); next != cache.copies().end() && cache.room() < bytes;) {
+    Copy& copy = *next++;
+    if (copy.is_idle() && copy.dirty.empty()) {
+      remove(copy);
+      ++totals.evictions;
+    } else if (copy.users > 0 || copy.dirty.empty() || leaving >= bytes) {
+      continue;
+    } else if (copy.write_back_failure) {
+      stuck = &copy;
+    } else {
+      router_.write_back(copy, copy.dirty, nullptr);
+      leaving += copy.size();
+    }
+  }
+  if (cache.room() < bytes && stuck != nullptr) {
+    std::rethrow_exception(std::exchange(stuck->write_back_failure, nullptr));
+  }
+  return cache.room() >= bytes;
+}
+
+void Directory::release(const Claim& claim, const Footprint& footprint, Outcome outcome,
+                        std::string_view task) {
+  for (std::size_t number = 0; number < claim.copies.size(); ++number) {
+    const Footprint::Frame& frame = footprint.frames[number];
+    Copy& copy = *claim.copies[number];
+    if (outcome == Outcome::failed) {
+      copy.valid -= frame.written - copy.dirty;  // It may have changed some; the rest has no spare.
+    } else if (outcome == Outcome::done && !frame.written.empty()) {
+      supersede(frame.region, frame.written, &copy);
+      copy.valid |= frame.written;
+      copy.dirty |= frame.written;
+      copy.writer = task;
+    }
+  }
+  let_go(claim);
+}
+
+void Directory::let_go(const Claim& claim) {
+  for (Copy* copy : claim.copies) {
+    if (copy != nullptr) {
+      --copy->users;
+      remove_if_useless(*copy);
+    }
+  }
+}
+
+// Tasks on the host.
+
+Prerequisites Directory::fetch(std::span<const Access> accesses, Owner* owner) {
+  Prerequisites awaited;
+  for (const Access& access : accesses) {
+    if (reads(access.moves)) {
+      const ByteSet bytes(access.bytes);
+      for (Copy* copy : index_.overlapping(access.bytes)) {
+        router_.write_back(*copy, bytes, &awaited);
+      }
+      if (owner != nullptr) {
+        share_with(*owner, access.bytes, bytes);
+      }
+    }
+  }
+  return awaited;
+}
+
+Prerequisites Directory::invalidate(std::span<const Access> accesses) {
+  Prerequisites awaited;
+  for (const Access& access : accesses) {
+    if (writes(access.moves)) {
+      supersede(access.bytes, ByteSet(access.bytes), nullptr);
+      router_.follow_downloads(access.bytes, awaited);
+    }
+  }
+  return awaited;
+}
+
+/// After the scope's wait, its caller may change whatever its tasks have read.
+void Directory::share_with(Owner& owner, const Region& region, const ByteSet& bytes) {
+  for (Copy* copy : index_.overlapping(region)) {
+    const bool is_known = std::ranges::find(copy->owners, &owner) != copy->owners.end();
+    if (!is_known && !(copy->valid & bytes).empty()) {
+      add_owner(*copy, owner);
+    }
+  }
+}
+
+void Directory::supersede(const Region& region, const ByteSet& bytes, const Copy* newest) {
+  for (Copy* copy : index_.overlapping(region)) {
+    forget_downloads(*copy, bytes);
+    if (copy != newest) {
+      copy->valid -= bytes;
+      copy->dirty -= bytes;
+      remove_if_useless(*copy);
+    }
+  }
+}
+
+// The end of a scope.
+
+Prerequisites Directory::begin_flush(Owner& owner, const ByteSet& kept) {
+  Prerequisites awaited;
+  for (const auto& [serial, copy] : owner.copies) {
+    router_.write_back(*copy, copy->dirty - kept, &awaited);
+  }
+  return awaited;
+}
+
+Prerequisites Directory::end_flush(Owner& owner, const ByteSet& kept, Owner* heir) {
+  Prerequisites awaited;
+  for (const auto& [serial, copy] : std::exchange(owner.copies, {})) {
+    router_.follow_downloads(copy->region, awaited);
+    std::erase(copy->owners, &owner);
+    if (copy->owners.empty()) {
+      copy->dirty = copy->dirty & kept;  // The rest could not be brought home, and never may be.
+    }
+    // One in use is read by another scope's task, so nobody may change it before that scope's wait.
+    if (copy->users == 0) {
+      copy->valid = (copy->valid & kept) | copy->dirty;
+    }
+    if (heir != nullptr && !(copy->valid & kept).empty()) {
+      add_owner(*copy, *heir);
+    }
+    remove_if_useless(*copy);
+  }
+  return awaited;
+}
+
+// Transfers and removal.
+
+void Directory::end(Transfer& transfer, std::exception_ptr failure) {
+  router_.end(transfer, std::move(failure), totals);
+  for (Copy* copy : {transfer.from, transfer.to}) {
+    if (copy != nullptr) {
+      remove_if_useless(*copy);
+    }
+  }
+}
+
+void Directory::lose(Space space) {
+  std::list<Copy>& copies = cache_of(space).copies();
+  for (auto next = copies.begin(); next != copies.end();) {
+    Copy& copy = *next++;
+    copy.valid = copy.dirty;
+    remove_if_useless(copy);
+  }
+}
+
+void Directory::remove_if_useless(Copy& copy) {
+  if (copy.is_idle() && copy.valid.empty()) {
+    remove(copy);
+  }
+}
+
+void Directory::remove(Copy& copy) {
+  for (Owner* owner : copy.owners) {
+    owner->copies.erase(copy.serial);
+  }
+  index_.remove(copy);
+  cache_of(copy.space).remove(copy);
+}
+
+}  // namespace heddle::data

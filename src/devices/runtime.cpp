@@ -1,0 +1,184 @@
+#include "devices/runtime.hpp"
+
+#include <algorithm>
+#include <heddle/error.hpp>
+#include <thread>
+
+#include "devices/launcher.hpp"
+#include "devices/mover.hpp"
+#include "devices/scope.hpp"
+#include "platform/clock.hpp"
+#include "platform/cpus.hpp"
+#include "platform/errors.hpp"
+#include "sched/pool.hpp"
+
+namespace heddle::devices {
+namespace {
+
+using data::Direction;
+using data::Space;
+
+/// One thread copies host memory at about a quarter of the speed of a recent GPU's link.
+constexpr int movers_for_gpu = 4;
+
+std::vector<policy::Place> places_of(std::span<const std::unique_ptr<Device>> devices) {
+  std::vector<policy::Place> places{
+      {.model = platform::cpu_model(), .executors = sched::Pool::instance().size()}};
+  for (const std::unique_ptr<Device>& device : devices) {
+    places.push_back(
+        {.kind = device->info.kind, .model = device->info.model, .memory = device.get()});
+  }
+  return places;
+}
+
+}  // namespace
+
+Runtime::Runtime(const platform::Settings& settings, std::vector<std::unique_ptr<Device>> devices,
+                 std::unique_ptr<placement_policy> policy)
+    : devices_(std::move(devices)),
+      scheduler_(places_of(devices_), std::move(policy), costs_, now),
+      bells_(devices_.size()) {
+  for (const std::unique_ptr<Device>& device : devices_) {
+    kinds_ |= detail::only(device->info.kind);
+  }
+  load_costs(settings.costs);
+}
+
+double Runtime::now() noexcept {
+  return std::chrono::duration<double>(platform::Clock::now().time_since_epoch()).count();
+}
+
+void Runtime::submit(std::span<policy::Job* const> jobs, Space origin) {
+  const Lock lock(*this);
+  lock->submit(jobs, origin);
+  lock->advance();
+}
+
+void Runtime::check_for_loss(Space space) {
+  if (devices_[space - 1]->is_lost()) {
+    const Lock lock(*this);
+    lock->lose(space);
+    lock->advance();
+  }
+}
+
+// Threads.
+
+void Runtime::start_threads() {
+  try {
+    for (Space space = 1; space <= devices_.size(); ++space) {
+      Device& device = *devices_[space - 1];
+      std::thread([this, space, &device] { Launcher(*this, space, device).serve(); }).detach();
+      for (int count = device.is_gpu ? movers_for_gpu : 1; count > 0; --count) {
+        std::thread(&Runtime::move_data, this, space, Direction::to_device).detach();
+        std::thread(&Runtime::move_data, this, space, Direction::to_host).detach();
+      }
+    }
+  } catch (const std::system_error& fault) {
+    throw error("cannot create the devices' threads: " + fault.code().message());
+  }
+}
+
+void Runtime::move_data(Space space, Direction direction) {
+  Device& device = *devices_[space - 1];
+  Mover mover(device);
+  while (true) {
+    const std::shared_ptr<data::Transfer> transfer = Lock(*this).await_transfer(space, direction);
+    std::exception_ptr failure = transfer->after.failure();
+    const double start = now();
+    try {
+      if (!failure) {
+        mover.perform(*transfer);
+      }
+    } catch (...) {
+      failure = in_context(std::current_exception(), describe(*transfer) + " failed");
+      check_for_loss(space);
+    }
+    const double seconds = now() - start;
+    const Lock lock(*this);
+    lock->end(*transfer, std::move(failure), seconds);
+    lock->advance();
+    transfer_ended_.notify_all();
+  }
+}
+
+std::string Runtime::describe(const data::Transfer& transfer) {
+  const auto name_of = [&](const data::Copy* copy) {
+    return copy != nullptr ? devices_[copy->space - 1]->name : "the host";
+  };
+  const Lock lock(*this);
+  const std::string writer(transfer.from != nullptr ? transfer.from->writer : "");
+  return "copying " + std::to_string(transfer.bytes.size()) + " bytes " +
+         (writer.empty() ? "" : "written by task \"" + writer + "\" ") + "from " +
+         name_of(transfer.from) + " to " + name_of(transfer.to);
+}
+
+void Runtime::wake_threads() {
+  for (Space space = 1; space <= devices_.size(); ++space) {
+    Bells& bells = bells_[space - 1];
+    if (scheduler_.has_launches(space)) {
+      bells.launches.notify_one();
+    }
+    for (const Direction direction : {Direction::to_device, Direction::to_host}) {
+      if (scheduler_.directory.channel(space, direction).has_ready()) {
+        bells.transfers[static_cast<std::size_t>(direction)].notify_one();
+      }
+    }
+  }
+}
+
+void Runtime::Lock::await_launches(Space space) {
+  runtime_.bells_[space - 1].launches.wait(guard_, [&] { return (*this)->has_launches(space); });
+}
+
+std::shared_ptr<data::Transfer> Runtime::Lock::await_transfer(Space space, Direction direction) {
+  data::Channel& channel = (*this)->directory.channel(space, direction);
+  Bells& bells = runtime_.bells_[space - 1];
+  bells.transfers[static_cast<std::size_t>(direction)].wait(guard_,
+                                                            [&] { return channel.has_ready(); });
+  return channel.take();
+}
+
+std::exception_ptr Runtime::Lock::await(data::Prerequisites transfers) {
+  if (!transfers.poll()) {
+    runtime_.wake_threads();
+    runtime_.transfer_ended_.wait(guard_, [&] { return transfers.poll(); });
+  }
+  return transfers.failure();
+}
+
+// Data for the host.
+
+std::exception_ptr Runtime::Lock::bring_home(std::span<const deps::Access> accesses,
+                                             data::Owner* owner) {
+  data::Directory& directory = (*this)->directory;
+  const std::exception_ptr failure = await(directory.fetch(accesses, owner));
+  return failure ? failure : await(directory.invalidate(accesses));
+}
+
+void Runtime::bring_home(std::span<const deps::Access> accesses) {
+  if (const std::exception_ptr failure = Lock(*this).bring_home(accesses, nullptr)) {
+    std::rethrow_exception(in_context(failure, "wait_on cannot bring the data back"));
+  }
+}
+
+bool Runtime::hold_any(std::span<const deps::Access> accesses) noexcept {
+  const Lock lock(*this);
+  return std::ranges::any_of(accesses, [&](const deps::Access& access) {
+    return lock->directory.holds_any_of(access.bytes);
+  });
+}
+
+std::unique_ptr<deps::Dispatcher> Runtime::make_dispatcher(deps::Graph& graph) {
+  return std::make_unique<Scope>(*this, graph);
+}
+
+void Runtime::set_has_left_data(bool& flag, bool value) noexcept {
+  const std::lock_guard guard(watch_mutex_);
+  if (std::exchange(flag, value) != value && !devices_.empty() &&
+      (value ? scopes_leaving_data_++ : --scopes_leaving_data_) == 0) {
+    watch_all_scopes(value);
+  }
+}
+
+}  // namespace heddle::devices

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "deps/dispatch.hpp"
+#include "devices/device.hpp"
+#include "platform/settings.hpp"
+#include "policy/scheduler.hpp"
+
+namespace heddle::devices {
+
+/// The process's devices, their threads, and the scheduler behind one lock. Like the pool, it
+/// starts on first use and is never destroyed.
+class Runtime final : public deps::Devices {
+ public:
+  /// Throws `heddle::error` for a bad setting or a device that cannot be opened.
+  static Runtime& instance();
+  /// Null if it has not started.
+  static Runtime* started() noexcept;
+  /// Throws `heddle::error` if it has.
+  static void set_policy(std::unique_ptr<placement_policy> policy);
+
+  static double now() noexcept;
+
+  /// Access to the scheduler. Letting go wakes the threads that have work.
+  class Lock {
+   public:
+    explicit Lock(Runtime& runtime) : runtime_(runtime), guard_(runtime.mutex_) {}
+    ~Lock() { runtime_.wake_threads(); }
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+
+    policy::Scheduler* operator->() const noexcept { return &runtime_.scheduler_; }
+
+    // These let go of the lock while they wait. A failure is that of a transfer.
+    std::exception_ptr await(data::Prerequisites transfers);
+    std::exception_ptr bring_home(std::span<const deps::Access> accesses, data::Owner* owner);
+    void await_launches(data::Space space);
+    std::shared_ptr<data::Transfer> await_transfer(data::Space space, data::Direction direction);
+
+   private:
+    Runtime& runtime_;
+    std::unique_lock<std::mutex> guard_;
+  };
+
+  [[nodiscard]] std::span<const std::unique_ptr<Device>> devices() const noexcept {
+    return devices_;
+  }
+  /// The CPUs included.
+  [[nodiscard]] detail::processor_set kinds() const noexcept { return kinds_; }
+
+  /// Even with no jobs, it lets the devices take more.
+  void submit(std::span<policy::Job* const> jobs, data::Space origin);
+  /// After a fault that may have come from that device.
+  void check_for_loss(data::Space space);
+
+  /// Sets a scope's flag. All scopes are watched while any has it set.
+  void set_has_left_data(bool& flag, bool value) noexcept;
+
+  std::unique_ptr<deps::Dispatcher> make_dispatcher(deps::Graph& graph) override;
+  bool hold_any(std::span<const deps::Access> accesses) noexcept override;
+  void bring_home(std::span<const deps::Access> accesses) override;
+
+ private:
+  struct Bells {
+    std::condition_variable launches;
+    std::condition_variable transfers[2];  // By direction.
+  };
+
+  Runtime(const platform::Settings& settings, std::vector<std::unique_ptr<Device>> devices,
+          std::unique_ptr<placement_policy> policy);
+
+  void load_costs(const std::string& setting);
+  static void save_costs() noexcept;
+  void start_threads();
+  void move_data(data::Space space, data::Direction direction);
+  std::string describe(const data::Transfer& transfer);
+  void wake_threads();
+
+  const std::vector<std::unique_ptr<Device>> devices_;
+  detail::processor_set kinds_ = detail::only(processor::cpu);
+  std::filesystem::path cost_file_;  // Empty if they are not kept.
+
+  std::mutex mutex_;
+  policy::Costs costs_;
+  policy::Scheduler scheduler_;
+  std::deque<Bells> bells_;  // By device.
+  std::condition_variable transfer_ended_;
+
+  std::mutex watch_mutex_;
+  std::size_t scopes_leaving_data_ = 0;
+};
+
+}  // namespace heddle::devices

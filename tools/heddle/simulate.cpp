@@ -1,0 +1,75 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "build.hpp"
+#include "commands.hpp"
+#include "platform/settings.hpp"
+#include "policy/policies.hpp"
+#include "process.hpp"
+#include "simulation.hpp"
+
+namespace heddle::tool {
+namespace {
+
+/// A first run learns the times, and the second starts with them, as a program's later runs do.
+nlohmann::ordered_json simulate_twice(const policy::SimulatedMachine& machine,
+                                      const policy::Workload& workload, const std::string& name) {
+  policy::Costs costs;
+  const policy::Simulated first = simulate(machine, workload, policy::make_policy(name), costs);
+  const policy::Simulated later = simulate(machine, workload, policy::make_policy(name), costs);
+  return {{"seconds", later.seconds},
+          {"first_run_seconds", first.seconds},
+          {"device_tasks", later.totals.tasks},
+          {"bytes_moved", later.totals.bytes_moved()},
+          {"evictions", later.totals.evictions}};
+}
+
+void print_table(const Simulation& wanted, const nlohmann::ordered_json& result,
+                 policy::Bounds bounds) {
+  fmt::print("Simulated: {}, N = {} in tiles of {}, {} tasks\n", wanted.workload, wanted.size,
+             wanted.tile, result["tasks"].dump());
+  fmt::print("Bounds: {:.4g} s of work, {:.4g} s on the critical path\n\n", bounds.work,
+             bounds.critical_path);
+  fmt::print("{:<12}{:>10}{:>12}{:>12}{:>12}{:>14}{:>11}\n", "policy", "seconds", "over bound",
+             "first run", "GB moved", "device tasks", "evictions");
+  for (const auto& [name, run] : result["policies"].items()) {
+    const auto seconds = run["seconds"].get<double>();
+    fmt::print("{:<12}{:>10.4g}{:>11.2f}x{:>12.4g}{:>12.4g}{:>14}{:>11}\n", name, seconds,
+               seconds / std::max(bounds.work, bounds.critical_path),
+               run["first_run_seconds"].get<double>(), run["bytes_moved"].get<double>() / 1e9,
+               run["device_tasks"].dump(), run["evictions"].dump());
+  }
+}
+
+}  // namespace
+
+void print_simulation(const Simulation& wanted, bool as_json) {
+  const policy::Workload workload =
+      make_workload(wanted.workload, static_cast<std::size_t>(wanted.size),
+                    static_cast<std::size_t>(wanted.tile));
+  const std::filesystem::path usual = installed(build::machines_from_bin) / "eight_gpus.json";
+  const policy::SimulatedMachine machine =
+      read_machine(wanted.machine.empty() ? usual.string() : wanted.machine, workload.kernels);
+  const policy::Bounds bounds = bounds_of(machine, workload);
+
+  nlohmann::ordered_json result{{"simulated", true},
+                                {"workload", wanted.workload},
+                                {"size", wanted.size},
+                                {"tile", wanted.tile},
+                                {"tasks", workload.tasks.size()},
+                                {"work_bound", bounds.work},
+                                {"critical_path_bound", bounds.critical_path}};
+  const std::vector<std::string> all(platform::policy_names.begin(), platform::policy_names.end());
+  for (const std::string& name : wanted.policies.empty() ? all : wanted.policies) {
+    result["policies"][name] = simulate_twice(machine, workload, name);
+  }
+  if (as_json) {
+    fmt::print("{}\n", result.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  } else {
+    print_table(wanted, result, bounds);
+  }
+}
+
+}  // namespace heddle::tool
