@@ -7,6 +7,7 @@ endif()
 
 option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_COMMAND "Build the heddle command and its demos" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_NVCC "Give the demos and tests CUDA kernels, if there is nvcc" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_REQUIRE_ALL "Fail if a part's dependency is missing, rather than leave the part out" OFF)
 option(HEDDLE_WERROR "Make warnings errors" OFF)
 option(HEDDLE_INJECT_DELAYS "Stall at random inside the scheduler's protocols, for tests" OFF)
@@ -19,6 +20,12 @@ include(cmake/parts.cmake)
 
 find_package(OpenCL QUIET)
 find_package(CUDAToolkit 12 QUIET)
+if(HEDDLE_NVCC AND CUDAToolkit_NVCC_EXECUTABLE)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "nvcc")
+  set(CMAKE_CUDA_ARCHITECTURES 75 CACHE STRING "Newer GPUs compile this one's PTX as they load it")
+  enable_language(CUDA)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake 3.25.1 does not know it.
+endif()
 
 add_subdirectory(src)
 if(HEDDLE_COMMAND)

@@ -1,5 +1,6 @@
 """Runs the benchmark programs, each runtime with its best settings."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 Figures = dict[str, float]
 
@@ -36,6 +38,14 @@ class Program:
         return {**os.environ, **dict.fromkeys(counts, str(self.threads)), **self.environment}
 
     def run(self, *arguments: str, setting: Mapping[str, str] | None = None) -> Figures:
+        lines = self.output(arguments, setting).splitlines()
+        return {name: float(value) for name, value in map(str.split, lines)}
+
+    def json(self, *arguments: str, setting: Mapping[str, str] | None = None) -> Any:
+        """For the `heddle` command."""
+        return json.loads(self.output([*arguments, "--json"], setting))
+
+    def output(self, arguments: Sequence[str], setting: Mapping[str, str] | None) -> str:
         command = [str(self.path), *arguments]
         result = subprocess.run(
             command,
@@ -47,12 +57,13 @@ class Program:
         )
         if result.returncode != 0:
             raise BenchmarkError(f"{self.name}: {' '.join(command)}: {result.stderr.strip()}")
-        return {name: float(value) for name, value in map(str.split, result.stdout.splitlines())}
+        return result.stdout
 
 
 @dataclass(frozen=True)
 class Runtimes:
     heddle: Program
+    command: Program
     heddle_openmp: list[Program]  # GCC's binary, then Clang's.
     libomp_under_gcc: Program
     limits: Program
@@ -117,6 +128,7 @@ def find_runtimes(build: Path, threads: int, newer_peers: Path | None) -> Runtim
     starpu_environment = {"STARPU_SCHED": "lws", "STARPU_NOPENCL": "0", "STARPU_HOME": str(build)}
     return Runtimes(
         heddle=Program("Heddle", gcc / "on_heddle", threads),
+        command=Program("heddle", build.parent / "prefix/bin/heddle", threads),
         heddle_openmp=[
             on_heddle(libgomp[0], "Heddle under GCC", heddle),
             on_heddle(libomp[0], "Heddle under Clang", heddle),

@@ -17,7 +17,7 @@ class Row:
     target: str
     heddle: str
     peers: str
-    met: bool
+    met: bool | None  # None where there is no target.
 
 
 def number(value: float) -> str:

@@ -6,12 +6,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import device_rows
 import openmp_rows
 import rows
 from programs import BenchmarkError, find_runtimes
 
-BENCHMARKS = rows.BENCHMARKS | openmp_rows.BENCHMARKS
-GROUPS = {"api": list(rows.BENCHMARKS), "openmp": list(openmp_rows.BENCHMARKS)}
+BENCHMARKS = rows.BENCHMARKS | openmp_rows.BENCHMARKS | device_rows.BENCHMARKS
+GROUPS = {
+    "api": list(rows.BENCHMARKS),
+    "openmp": list(openmp_rows.BENCHMARKS),
+    "devices": list(device_rows.BENCHMARKS),
+}
+VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -43,7 +49,7 @@ def main() -> None:
     round_trips = []
     for name in arguments.names:
         for row in BENCHMARKS[name](runtimes, arguments.rounds):
-            cells = (row.work, row.target, "yes" if row.met else "**no**", row.heddle, row.peers)
+            cells = (row.work, row.target, VERDICTS[row.met], row.heddle, row.peers)
             print(f"| {' | '.join(cells)} |", flush=True)
             round_trips.append(runtimes.machine.run("round_trip")["ns"])
     print(f"\nA cache line's round trip took {min(round_trips):.0f} to {max(round_trips):.0f} ns.")

@@ -4,72 +4,79 @@
 #include <heddle/heddle.hpp>
 #include <vector>
 
+#include "devices/blas.hpp"
 #include "support/demo.hpp"
+#include "support/matrices.hpp"
 #include "support/openblas.hpp"
-#include "support/tile_kernels.hpp"
 
 namespace {
 
 using demo::Tile;
 using heddle::in;
 using heddle::inout;
+namespace on_opencl = demo::on_opencl;
 
-/// The sequential algorithm, with `spawn` before each call. Tiles at the edges may be smaller.
-void factorise(Tile a, long side) {
-  const auto tile = [&](long i, long j) {
-    return Tile(&a(i, j), std::min(side, a.rows - i), std::min(side, a.cols - j), a.ld);
-  };
+/// The sequential algorithm, with `spawn` before each call. The steps may be functions or named
+/// tasks. What the next panel needs goes ahead of the other updates.
+void factorise(Tile a, long side, long first_row, const auto& potrf, const auto& trsm,
+               const auto& syrk, const auto& gemm) {
+  const auto tile = [&](long i, long j) { return demo::tile_of(a, i, j, side); };
   heddle::scope tasks;
   for (long k = 0; k < a.rows; k += side) {
-    // The next step cannot start without this tile, so it goes ahead of the updates.
-    tasks.spawn({.label = "potrf", .priority = 1}, demo::potrf, inout(tile(k, k)), k);
+    tasks.spawn({.priority = 2}, potrf, inout(tile(k, k)), first_row + k);
     for (long i = k + side; i < a.rows; i += side) {
-      tasks.spawn(demo::trsm, in(tile(k, k)), inout(tile(i, k)));
+      tasks.spawn({.priority = 1}, trsm, in(tile(k, k)), inout(tile(i, k)));
     }
     for (long j = k + side; j < a.rows; j += side) {
-      tasks.spawn(demo::syrk, in(tile(j, k)), inout(tile(j, j)));
+      const heddle::options urgency{.priority = j == k + side ? 1 : 0};
+      tasks.spawn(urgency, syrk, in(tile(j, k)), inout(tile(j, j)));
       for (long i = j + side; i < a.rows; i += side) {
-        tasks.spawn(demo::gemm, in(tile(i, k)), in(tile(j, k)), inout(tile(i, j)));
+        tasks.spawn(urgency, gemm, in(tile(i, k)), in(tile(j, k)), inout(tile(i, j)));
       }
     }
   }
   tasks.wait();
 }
 
-/// Symmetric, and positive definite since its diagonal dominates.
-void fill(Tile a) {
-  heddle::parallel_for(0, a.cols, 0, a.rows, [&](long j, long i) {
-    const double coupling = static_cast<double>(((i + 1) * (j + 1)) % 101) / 101;
-    a(i, j) = i == j ? static_cast<double>(a.rows) + 1 : coupling;
-  });
+/// Everything waits for a panel, so a large one is itself factorised by tiles, on several cores.
+void potrf_recursively(Tile d, long first_row) {
+  constexpr long smallest_side = 128;
+  if (d.rows <= 2 * smallest_side) {
+    demo::potrf(d, first_row);
+  } else {
+    factorise(d, std::max(d.rows / 4, smallest_side), first_row, potrf_recursively, demo::trsm,
+              demo::syrk, demo::gemm);
+  }
 }
 
-std::vector<double> probe_vector(int n) {
-  std::vector<double> x(static_cast<std::size_t>(n));
-  std::ranges::generate(x, [step = 0.0]() mutable { return std::cos(step += 1); });
-  return x;
-}
+const heddle::task potrf{"potrf", heddle::cpu(potrf_recursively), heddle::opencl(on_opencl::potrf),
+                         DEMO_CUDA(demo::on_cuda::potrf)};
+const heddle::task trsm{"trsm", heddle::cpu(demo::trsm), heddle::opencl(on_opencl::trsm),
+                        DEMO_CUDA(demo::on_cuda::trsm)};
+const heddle::task syrk{"syrk", heddle::cpu(demo::syrk), heddle::opencl(on_opencl::syrk),
+                        DEMO_CUDA(demo::on_cuda::syrk)};
+const heddle::task gemm{"gemm", heddle::cpu(demo::gemm), heddle::opencl(on_opencl::gemm),
+                        DEMO_CUDA(demo::on_cuda::gemm)};
 
-/// |L L' x - A x| / |A x|, which takes O(n^2) and involves every element of L.
+/// |L L' x - A x| / |A x|
 double residual(Tile l, const std::vector<double>& ax) {
   const blasint n = demo::blas(l.rows);
-  std::vector<double> y = probe_vector(n);
+  std::vector<double> y = demo::probe_vector(n);
   cblas_dtrmv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, n, l.data, n, y.data(), 1);
   cblas_dtrmv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, l.data, n, y.data(), 1);
-  cblas_daxpy(n, -1, ax.data(), 1, y.data(), 1);
-  return cblas_dnrm2(n, y.data(), 1) / cblas_dnrm2(n, ax.data(), 1);
+  return demo::relative_distance(y, ax);
 }
 
 demo::Result run(int n, int side) {
   demo::require_memory(8.0 * n * n, "a matrix of that size");
-  std::vector<double> values(static_cast<std::size_t>(n) * static_cast<std::size_t>(n));
-  const Tile a(values.data(), n, n, n);
-  fill(a);
-  const std::vector<double> x = probe_vector(n);
+  // Positive definite, since its diagonal dominates.
+  const demo::Matrix matrix(n, [n](long i, long j) { return i == j ? n + 1 : demo::noise(i, j); });
+  const Tile a = matrix.all;
+  const std::vector<double> x = demo::probe_vector(n);
   std::vector<double> ax(x.size());
   cblas_dsymv(CblasColMajor, CblasLower, n, 1, a.data, n, x.data(), 1, 0, ax.data(), 1);
 
-  const double seconds = demo::seconds_of([&] { factorise(a, side); });
+  const double seconds = demo::seconds_of([&] { factorise(a, side, 0, potrf, trsm, syrk, gemm); });
 
   const double error = residual(a, ax);
   return {.correct = error < 1e-12,
@@ -88,9 +95,12 @@ int main(int argc, char** argv) {
   int size = 4096;
   int tile = 256;
   return demo::main({.name = "cholesky",
-                     .summary = "Dense Cholesky factorisation with OpenBLAS",
+                     .summary = "Dense Cholesky factorisation",
                      .options = {demo::Number{"--size", &size, 1, 1'000'000, "The matrix's order"},
-                                 demo::Number{"--tile", &tile, 1, 1'000'000, "A tile's side"}},
-                     .run = [&] { return run(size, tile); }},
+                                 demo::Number{"--tile", &tile, 1, 1'000'000, "A tile's side"},
+                                 demo::Flag{"--clblast", &on_opencl::insists_on_clblast,
+                                            "Use CLBlast on CPU devices too"}},
+                     .run = [&] { return run(size, tile); },
+                     .uses_devices = true},
                     argc, argv);
 }

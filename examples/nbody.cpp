@@ -1,5 +1,7 @@
 // Gravitating bodies, summed pair by pair. Each pair of blocks pulls on both, so tasks update the
 // same accelerations in whatever order suits: `commutative`. No step waits for the one before.
+#include "devices/nbody.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -15,24 +17,19 @@ namespace {
 using heddle::commutative;
 using heddle::in;
 using heddle::inout;
+using nbody::softening;
+using nbody::time_step;
+using nbody::Vector;
 using std::span;
+namespace on_opencl = nbody::on_opencl;
 
-constexpr double time_step = 1e-3;
-constexpr double softening = 1e-2;
+Vector operator-(const Vector& a, const Vector& b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
 
-struct Vector {
-  double x = 0;
-  double y = 0;
-  double z = 0;
+double squared(const Vector& v) { return (v.x * v.x) + (v.y * v.y) + (v.z * v.z); }
 
-  Vector operator-(const Vector& other) const { return {x - other.x, y - other.y, z - other.z}; }
-  [[nodiscard]] double squared() const { return (x * x) + (y * y) + (z * z); }
-  void add(double scale, const Vector& other) {
-    x += scale * other.x;
-    y += scale * other.y;
-    z += scale * other.z;
-  }
-};
+void add(Vector& sum, double scale, const Vector& v) {
+  sum = {sum.x + (scale * v.x), sum.y + (scale * v.y), sum.z + (scale * v.z)};
+}
 
 /// Every body has the same mass, and they add up to 1.
 struct Bodies {
@@ -45,10 +42,10 @@ struct Bodies {
 void attract(double mass, const Vector& first, const Vector& second, Vector& on_first,
              Vector& on_second) {
   const Vector apart = second - first;
-  const double squared = apart.squared() + softening;
-  const double pull = mass / (squared * std::sqrt(squared));
-  on_first.add(pull, apart);
-  on_second.add(-pull, apart);
+  const double distance_squared = squared(apart) + softening;
+  const double pull = mass / (distance_squared * std::sqrt(distance_squared));
+  add(on_first, pull, apart);
+  add(on_second, -pull, apart);
 }
 
 void attract_within(double mass, span<const Vector> at, span<Vector> pull) {
@@ -72,17 +69,41 @@ void attract_between(double mass, span<const Vector> first, span<const Vector> s
 
 void advance(span<Vector> position, span<Vector> velocity, span<Vector> acceleration) {
   for (std::size_t i = 0; i < position.size(); ++i) {
-    velocity[i].add(time_step, acceleration[i]);
-    position[i].add(time_step, velocity[i]);
+    add(velocity[i], time_step, acceleration[i]);
+    add(position[i], time_step, velocity[i]);
     acceleration[i] = {};
   }
 }
 
 void add_kinetic_energy(double mass, span<const Vector> velocity, double& energy) {
   for (const Vector& v : velocity) {
-    energy += mass * v.squared() / 2;
+    energy += mass * squared(v) / 2;
   }
 }
+
+// On a device each body sums its own pull, so a pair of blocks takes two kernels.
+template <auto attract_on_device>
+constexpr auto within_on = [](auto& queue, double mass, auto at, auto pull) {
+  attract_on_device(queue, mass, at, at, pull);
+};
+template <auto attract_on_device>
+constexpr auto between_on =
+    [](auto& queue, double mass, auto first, auto second, auto on_first, auto on_second) {
+      attract_on_device(queue, mass, first, second, on_first);
+      attract_on_device(queue, mass, second, first, on_second);
+    };
+
+const heddle::task within{"within", heddle::cpu(attract_within),
+                          heddle::opencl(within_on<on_opencl::attract>),
+                          DEMO_CUDA(within_on<nbody::on_cuda::attract>)};
+const heddle::task between{"between", heddle::cpu(attract_between),
+                           heddle::opencl(between_on<on_opencl::attract>),
+                           DEMO_CUDA(between_on<nbody::on_cuda::attract>)};
+const heddle::task move{"move", heddle::cpu(advance), heddle::opencl(on_opencl::advance),
+                        DEMO_CUDA(nbody::on_cuda::advance)};
+const heddle::task measure{"measure", heddle::cpu(add_kinetic_energy),
+                           heddle::opencl(on_opencl::add_kinetic_energy),
+                           DEMO_CUDA(nbody::on_cuda::add_kinetic_energy)};
 
 /// Returns the kinetic energy at the end.
 double simulate(Bodies& bodies, int steps, std::size_t side) {
@@ -95,21 +116,19 @@ double simulate(Bodies& bodies, int steps, std::size_t side) {
   heddle::scope tasks;
   for (int step = 0; step < steps; ++step) {
     for (std::size_t i = 0; i < count; i += side) {
-      tasks.spawn(attract_within, mass, in(block(position, i)),
-                  commutative(block(acceleration, i)));
+      tasks.spawn(within, mass, in(block(position, i)), commutative(block(acceleration, i)));
       for (std::size_t j = 0; j < i; j += side) {
-        tasks.spawn(attract_between, mass, in(block(position, i)), in(block(position, j)),
+        tasks.spawn(between, mass, in(block(position, i)), in(block(position, j)),
                     commutative(block(acceleration, i)), commutative(block(acceleration, j)));
       }
     }
     for (std::size_t i = 0; i < count; i += side) {
-      tasks.spawn(advance, inout(block(position, i)), inout(block(velocity, i)),
+      tasks.spawn(move, inout(block(position, i)), inout(block(velocity, i)),
                   inout(block(acceleration, i)));
     }
   }
   for (std::size_t i = 0; i < count; i += side) {
-    tasks.spawn(add_kinetic_energy, mass, in(block(velocity, i)),
-                heddle::reduce(energy, 0, std::plus{}));
+    tasks.spawn(measure, mass, in(block(velocity, i)), heddle::reduce(energy, 0, std::plus{}));
   }
   tasks.wait();
   return energy;
@@ -144,10 +163,13 @@ demo::Result run(int count, int steps, int side) {
 
   // The order of the sums differs, so the velocities agree only to rounding.
   const auto miss = [&](std::size_t i) {
-    return (bodies.velocity[i] - expected.velocity[i]).squared();
+    return squared(bodies.velocity[i] - expected.velocity[i]);
   };
   const double missed = heddle::parallel_reduce(0, bodies.velocity.size(), 0.0, miss, std::plus{});
-  const double error = std::sqrt(bodies.mass * missed / (2 * energy));
+  double expected_energy = 0;
+  add_kinetic_energy(expected.mass, expected.velocity, expected_energy);
+  const double error =
+      std::sqrt(bodies.mass * missed / (2 * energy)) + std::abs((energy / expected_energy) - 1);
   const double pairs = 0.5 * count * (count - 1) * steps;
   return {.correct = error < 1e-8,
           .figures = {{"bodies", count},
@@ -170,6 +192,7 @@ int main(int argc, char** argv) {
        .options = {demo::Number{"--bodies,--size", &count, 2, 1'000'000, "How many bodies"},
                    demo::Number{"--steps", &steps, 1, 1000, "How many time steps"},
                    demo::Number{"--block", &block, 1, 1'000'000, "Bodies in a block"}},
-       .run = [&] { return run(count, steps, block); }},
+       .run = [&] { return run(count, steps, block); },
+       .uses_devices = true},
       argc, argv);
 }

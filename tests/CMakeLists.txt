@@ -10,8 +10,12 @@ if(NOT has_frameworks)
 endif()
 include(GoogleTest)
 
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-g1>)  # Full debug information takes a third longer.
 set(timeout 300)
 string(COMPARE NOTEQUAL "${HEDDLE_SANITIZE}" "" is_sanitized)
+
+# Two devices, and nothing kept outside the build.
+set(on_pocl "POCL_DEVICES=pthread pthread" POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl HEDDLE_COSTS=none)
 
 function(heddle_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;PROPERTIES")
@@ -47,8 +51,10 @@ heddle_test(api.without_membarrier COMMAND without_membarrier ${api_tests}
             ENVIRONMENT HEDDLE_THREADS=3)
 
 # Internals, which the shared library hides.
-heddle_test_program(unit_tests USES heddle_platform heddle_sched heddle_deps rapidcheck
-  SOURCES deps/region_test.cpp platform/cpus_test.cpp)
+heddle_test_program(unit_tests USES ${heddle_layers} rapidcheck
+  SOURCES data/byte_set_test.cpp data/directory_test.cpp deps/region_test.cpp platform/cpus_test.cpp
+          platform/settings_test.cpp policy/costs_test.cpp policy/dada_test.cpp)
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON)
 if(HWLOC_INCLUDE_DIR)
   target_sources(unit_tests PRIVATE platform/topology_test.cpp)
 endif()
@@ -84,9 +90,16 @@ if(HEDDLE_COMMAND)
 endif()
 if(can_test_command)
   heddle_test(command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/command_test.py
-                              $<TARGET_FILE:heddle_command>)
+                              $<TARGET_FILE:heddle_command> ENVIRONMENT HEDDLE_COSTS=none)
+  set(devices_test Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/devices_test.py
+                   $<TARGET_FILE:heddle_command> $<TARGET_FILE:devices_first>)
+  heddle_test(command.simulate COMMAND ${devices_test} Simulate)
+  if(OpenCL_FOUND AND NOT HEDDLE_SANITIZE)
+    heddle_test(command.devices COMMAND ${devices_test} Demos Settings CostFile ENVIRONMENT ${on_pocl})
+  endif()
 endif()
 
+add_subdirectory(devices)
 add_subdirectory(openmp)
 
 # Each case is a line "#elif defined(NAME)  // MESSAGE".

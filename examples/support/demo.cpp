@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 #include <chrono>
+#include <heddle/devices.hpp>
 #include <heddle/settings.hpp>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
@@ -20,6 +21,23 @@ void add_option(CLI::App& app, const Number& number) {
 
 void add_option(CLI::App& app, const File& file) {
   app.add_option(file.flag, *file.path, file.help)->check(CLI::ExistingFile);
+}
+
+void add_option(CLI::App& app, const Flag& flag) {
+  app.add_flag(flag.flag, *flag.is_set, flag.help);
+}
+
+/// They start before the clock does.
+Result run_with_devices(const Demo& demo) {
+  const long devices = std::ssize(heddle::devices_in_use());
+  Result result = demo.run();
+  const heddle::device_totals totals = heddle::device_statistics();
+  result.figures.insert(result.figures.end(),
+                        {{"devices", devices},
+                         {"device_tasks", static_cast<long>(totals.tasks)},
+                         {"bytes_moved", static_cast<long>(totals.bytes_moved())},
+                         {"evictions", static_cast<long>(totals.evictions)}});
+  return result;
 }
 
 void print_json(const std::vector<Figure>& figures, bool correct) {
@@ -55,7 +73,7 @@ int main(const Demo& demo, int argc, char** argv) {
   try {
     app.parse(argc, argv);
     const long workers = heddle::worker_count();
-    Result result = demo.run();
+    Result result = demo.uses_devices ? run_with_devices(demo) : demo.run();
     result.figures.insert(result.figures.begin(), {{"demo", demo.name}, {"workers", workers}});
     (json ? print_json : print_text)(result.figures, result.correct);
     if (std::fflush(stdout) != 0) {

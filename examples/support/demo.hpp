@@ -6,6 +6,13 @@
 #include <variant>
 #include <vector>
 
+/// Last in a task's list of implementations. Without nvcc it is left out.
+#ifdef DEMO_HAS_CUDA
+#define DEMO_CUDA(function) heddle::cuda(function)
+#else
+#define DEMO_CUDA(function)
+#endif
+
 namespace demo {
 
 /// A whole number from `least` to `most`, whose present value is the default.
@@ -23,6 +30,12 @@ struct File {
   const char* help;
 };
 
+struct Flag {
+  const char* flag;
+  bool* is_set;
+  const char* help;
+};
+
 struct Figure {
   std::string name;
   std::variant<long, double, std::string> value;
@@ -36,8 +49,9 @@ struct Result {
 struct Demo {
   const char* name;
   const char* summary;
-  std::vector<std::variant<Number, File>> options;
+  std::vector<std::variant<Number, File, Flag>> options;
   std::function<Result()> run;
+  bool uses_devices = false;
 };
 
 /// Returns the exit status: 0 if the result is correct, 2 for a bad command line, and otherwise 1.

@@ -1,4 +1,4 @@
-// The four steps of a tiled Cholesky factorisation, as calls of OpenBLAS.
+// The steps of a tiled Cholesky factorisation and of a product, as calls of OpenBLAS.
 #pragma once
 
 #include <cblas.h>
@@ -44,6 +44,12 @@ inline void syrk(ConstTile x, Tile c) {
 inline void gemm(ConstTile x, ConstTile y, Tile c) {
   cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, blas(c.rows), blas(c.cols), blas(x.cols), -1,
               x.data, blas(x.ld), y.data, blas(y.ld), 1, c.data, blas(c.ld));
+}
+
+/// c += a b
+inline void add_product(ConstTile a, ConstTile b, Tile c) {
+  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, blas(c.rows), blas(c.cols), blas(a.cols),
+              1, a.data, blas(a.ld), b.data, blas(b.ld), 1, c.data, blas(c.ld));
 }
 
 }  // namespace demo

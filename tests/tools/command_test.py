@@ -3,40 +3,15 @@
 import json
 import math
 import os
-import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-HEDDLE = sys.argv.pop(1)
+from command import Case, heddle
 
 BANNER = "%%MatrixMarket matrix coordinate real symmetric\n"
 ENTRIES = "3 3 5\n1 1 4.0\n2 1 -1.5\n2 2 5e0\n3 1 1\n3 3 3\n"
 DETERMINANT = 48.25
-
-
-def heddle(*arguments, **environment):
-    return subprocess.run(
-        [HEDDLE, *map(str, arguments)],
-        env={**os.environ, **environment},
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-    )
-
-
-class Case(unittest.TestCase):
-    def figures(self, *arguments, **environment):
-        result = heddle(*arguments, "--json", **environment)
-        self.assertEqual(result.returncode, 0, result.stderr)
-        return json.loads(result.stdout)
-
-    def assert_refused(self, result, message):
-        self.assertIn(result.returncode, (1, 2))
-        self.assertIn(message, result.stderr)
-        self.assertEqual(result.stdout, "")
 
 
 class Info(Case):
@@ -75,7 +50,7 @@ class Demos(Case):
         self.assertLess(nbody["error"], 1e-12)
 
     def test_bad_command_lines_are_explained(self):
-        self.assert_refused(heddle("demo"), "cholesky, skyline")
+        self.assert_refused(heddle("demo"), "cholesky, gemm, skyline")
         self.assert_refused(heddle("demo", "../../bin/heddle"), "there is no demo")
         self.assert_refused(heddle("demo", "cholesky", "--tile", 0), "--tile")
         self.assert_refused(heddle("demo", "cholesky", "--size", 1000000), "GB of memory")

@@ -53,6 +53,8 @@ inline constexpr access_group commutative = 3;
 /// `concurrent` in a task that may run on a device. Each memory has its own copy of the data, so
 /// such tasks take turns as commutative ones do.
 inline constexpr access_group taking_turns = 4;
+/// No access has it. Every reduction's is greater.
+inline constexpr access_group unused = 5;
 }  // namespace groups
 
 /// What a task needs of a region's value, which decides what is copied between memories.

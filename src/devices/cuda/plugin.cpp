@@ -2,7 +2,9 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
+#include <future>
 #include <heddle/device_queues.hpp>
 #include <limits>
 #include <utility>
@@ -31,22 +33,25 @@ void check(cudaError_t status, const std::string& action) {
   }
 }
 
-/// For calls on threads that are not the device's own, which keep their current device.
-class Visit {
- public:
-  explicit Visit(int device) noexcept {
-    succeeds(cudaGetDevice(&previous_));
-    status = cudaSetDevice(device);
+/// For calls from the program's threads, whose current device must stay as it is. Setting it back
+/// would not do: that creates a context on a device that nobody may want.
+auto on_device(int device, auto action) {
+  const auto visit = [&] {
+    check(cudaSetDevice(device), "cudaSetDevice");
+    return action();
+  };
+  return std::async(std::launch::async, visit).get();
+}
+
+/// False if it throws.
+bool try_on_device(int device, auto action) noexcept {
+  try {
+    on_device(device, action);
+    return true;
+  } catch (const std::exception&) {
+    return false;
   }
-  ~Visit() { succeeds(cudaSetDevice(previous_)); }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-
-  cudaError_t status;
-
- private:
-  int previous_ = 0;
-};
+}
 
 /// Streams and their memory last as long as the process.
 cudaStream_t open_stream(int device, unsigned flags) {
@@ -165,9 +170,8 @@ class CudaKernels final : public KernelStream {
 
 class CudaDevice final : public Device {
  public:
+  /// With that device current.
   CudaDevice(int index, std::span<const int> all) : index_(index) {
-    const Visit visit(index);
-    check(visit.status, "cudaSetDevice");
     std::size_t free = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
@@ -183,16 +187,15 @@ class CudaDevice final : public Device {
   }
 
   void* allocate(std::size_t bytes) override {
-    const Visit visit(index_);
     void* buffer = nullptr;
-    check(visit.status, "cudaSetDevice");
-    check(cudaMalloc(&buffer, bytes), "allocating " + std::to_string(bytes) + " bytes");
+    on_device(index_, [&] {
+      check(cudaMalloc(&buffer, bytes), "allocating " + std::to_string(bytes) + " bytes");
+    });
     return buffer;
   }
 
   void release(void* buffer) noexcept override {
-    const Visit visit(index_);
-    succeeds(cudaFree(buffer));
+    try_on_device(index_, [&] { check(cudaFree(buffer), "cudaFree"); });
   }
 
   [[nodiscard]] bool can_copy_from(const Memory& other) const noexcept override {
@@ -217,8 +220,7 @@ class CudaDevice final : public Device {
 
   /// A fault in a kernel is sticky: every later call in its context reports it.
   bool is_lost() noexcept override {
-    const Visit visit(index_);
-    return !succeeds(visit.status) || !succeeds(cudaDeviceSynchronize());
+    return !try_on_device(index_, [] { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); });
   }
 
  private:
@@ -242,7 +244,8 @@ class CudaDriver final : public Driver {
   std::vector<std::unique_ptr<Device>> open(std::span<const int> indices) override {
     std::vector<std::unique_ptr<Device>> devices;
     for (const int index : indices) {
-      devices.push_back(std::make_unique<CudaDevice>(index, indices));
+      devices.push_back(
+          on_device(index, [&] { return std::make_unique<CudaDevice>(index, indices); }));
     }
     return devices;
   }
