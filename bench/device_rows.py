@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
 from programs import Figures, Program, Runtimes, medians
 from rows import Row, number
@@ -18,6 +18,10 @@ TILE = 256
 TILE_BYTES = 8 * TILE**2
 # Each kernel's tiles, and its operations over the cube of their side.
 KERNELS = {"potrf": (1, 1 / 3), "trsm": (2, 1), "syrk": (2, 1), "gemm": (3, 2)}
+
+
+def devices_first(command: Program) -> str:
+    return str(command.path.parents[1] / "libexec/heddle/devices_first.so")
 
 
 def launches(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
@@ -44,8 +48,8 @@ def launches(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
 
 
 def traffic(runtimes: Runtimes, _rounds: int) -> Iterator[Row]:
-    policy = runtimes.command.path.parents[1] / "libexec/heddle/devices_first.so"
-    settings = {**ONE_CORE_DEVICE, "HEDDLE_COSTS": "none", "HEDDLE_POLICY": str(policy)}
+    policy = devices_first(runtimes.command)
+    settings = {**ONE_CORE_DEVICE, "HEDDLE_COSTS": "none", "HEDDLE_POLICY": policy}
     side = 8
     for demo, tiles in (("gemm", 4 * side**2), ("cholesky", side * (side + 1))):
         run = runtimes.command.json("demo", demo, "--size", str(side * TILE), setting=settings)
@@ -73,79 +77,78 @@ def policies(runtimes: Runtimes, _rounds: int) -> Iterator[Row]:
     )
 
 
-def seconds_in(cost_file: Path) -> Iterator[tuple[str, str, float]]:
-    """Each kernel or copy of whole tiles, the kind of processor, and its mean time."""
+def speeds_in(cost_file: Path) -> Iterator[tuple[str, str, float]]:
+    """The kind of processor, the kernel, and its GFLOP/s. For a copy it is GB/s."""
     for line in cost_file.read_text().splitlines()[1:-1]:
         task, implementation, _model, size_class, *samples = shlex.split(line)
-        size = TILE_BYTES * (KERNELS[task][0] if task else 1)
-        seconds = mean(map(float, samples)) * size / 2 ** (int(size_class) / 4)
-        yield task or "copy", implementation.split()[0], seconds
+        tiles, operations = KERNELS.get(task, (1, 8 / TILE))
+        seconds = median(map(float, samples)) * tiles * TILE_BYTES / 2 ** (int(size_class) / 4)
+        yield implementation.split()[0], task, operations * TILE**3 / seconds / 1e9
 
 
-def describe_machine(times: dict[tuple[str, str], list[float]], workers: int, devices: int) -> str:
-    def speeds(kind: str) -> Figures:
-        return {
-            task: KERNELS[task][1] * TILE**3 / median(values) / 1e9
-            for (task, where), values in times.items()
-            if where == kind
-        }
-
-    device = {
-        "name": "PoCL",
-        "count": 1,
-        "memory": "8G",
-        "link_gb_per_second": TILE_BYTES / median(times["copy", "copy"]) / 1e9,
-        "gflops": speeds("opencl"),
-    }
-    cpus = {"count": workers, "gflops": speeds("cpu")}
-    return json.dumps({"version": 1, "cpus": cpus, "devices": [device] * devices})
-
-
-def learn_speeds(command: Program, folder: Path, times: dict[tuple[str, str], list[float]]) -> None:
-    """From small runs of their own: one in which the device does all, and one in which both work."""
-    for policy in (str(command.path.parents[1] / "libexec/heddle/devices_first.so"), "fifo"):
-        costs = folder / "learned"
+def describe_device_machine(command: Program, demo: Sequence[str], folder: Path) -> object:
+    """One worker and one device, at the speeds that Heddle learns in runs of their own."""
+    speeds: dict[str, Figures] = defaultdict(dict)
+    costs = folder / "learned"
+    # The small run is for the kernels that the device does not get in the second.
+    for policy, arguments in (
+        (devices_first(command), [demo[0], "--size", "1024"]),
+        ("fifo", demo),
+    ):
         settings = {**ONE_CORE_DEVICE, "HEDDLE_POLICY": policy, "HEDDLE_COSTS": str(costs)}
-        command.with_threads(1).json("demo", "cholesky", "--size", "3072", setting=settings)
-        for task, kind, seconds in seconds_in(costs):
-            times[task, kind].append(seconds)
+        command.with_threads(1).json("demo", *arguments, setting=settings)
+        for kind, task, speed in speeds_in(costs):
+            speeds[kind][task] = speed
         costs.unlink()
+    link = {"link_gb_per_second": speeds["copy"][""], "memory": "8G"}
+    device = {"name": "PoCL", "count": 1, "gflops": speeds["opencl"], **link}
+    return {"cpus": {"count": 1, "gflops": speeds["cpu"]}, "devices": [device]}
+
+
+def describe_cpu_machine(command: Program, demo: Sequence[str], _folder: Path) -> object:
+    """Two workers, each at the speed of a run on one."""
+    alone = command.with_threads(1).json("demo", *demo, setting={"HEDDLE_DEVICES": "none"})
+    return {"cpus": {"count": 2, "gflops": alone["gflops"]}}
+
+
+def predict_and_run(
+    command: Program, demo: Sequence[str], policy: str | None, folder: Path
+) -> Figures:
+    """With no policy, on the CPUs alone."""
+    describe = describe_device_machine if policy else describe_cpu_machine
+    machine = folder / "machine.json"
+    machine.write_text(json.dumps(describe(command, demo, folder)))
+    options = ("--tile", str(TILE), "--machine", str(machine), "--policy", policy or "fifo")
+    (simulated,) = command.json("simulate", *demo, *options)["policies"].values()
+    settings = {"HEDDLE_DEVICES": "none"}
+    if policy:
+        settings = {**ONE_CORE_DEVICE, "HEDDLE_POLICY": policy, "HEDDLE_COSTS": str(folder / "own")}
+    real = command.with_threads(1 if policy else 2).json("demo", *demo, setting=settings)
+    return {"real": real["seconds"], "ratio": simulated["seconds"] / real["seconds"]}
 
 
 def prediction(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
-    command = runtimes.command
-    cases: Sequence[tuple[str, str, str, int]] = (
-        ("cholesky", "4096", "dada", 1),
-        ("cholesky", "4096", "fifo", 1),
-        ("gemm", "2048", "dada", 1),
-        ("cholesky", "4096", "dada", 0),
-    )
-    times: dict[tuple[str, str], list[float]] = defaultdict(list)
-    real: dict[int, list[float]] = defaultdict(list)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for _ in range(2 * rounds):
-            learn_speeds(command, folder, times)
-            for case, (demo, size, policy, devices) in enumerate(cases):
-                settings = {**ONE_CORE_DEVICE} if devices else {"HEDDLE_DEVICES": "none"}
-                settings |= {"HEDDLE_POLICY": policy, "HEDDLE_COSTS": str(folder / f"{case}")}
-                program = command.with_threads(2 - devices)
-                run = program.json("demo", demo, "--size", size, setting=settings)
-                real[case].append(run["seconds"])
-        for case, (demo, size, policy, devices) in enumerate(cases):
-            machine = folder / "machine.json"
-            machine.write_text(describe_machine(times, 2 - devices, devices))
-            options = ("--size", size, "--tile", str(TILE), "--machine", str(machine))
-            result = command.json("simulate", demo, *options, "--policy", policy)
-            simulated, measured = result["policies"][policy]["seconds"], median(real[case])
-            where = f"1 worker and PoCL, `{policy}`" if devices else "2 workers"
-            yield Row(
-                f"Simulated against real: `{demo}`, N = {size}, {where}",
-                "within 15%",
-                f"{number(simulated)} s against {number(measured)} s, {simulated / measured - 1:+.0%}",
-                "",
-                abs(simulated / measured - 1) <= 0.15,
-            )
+    for name, size, policy in (
+        ("cholesky", "4096", "dada"),
+        ("cholesky", "4096", "fifo"),
+        ("gemm", "2048", "dada"),
+        ("cholesky", "4096", None),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            demo = [name, "--size", size]
+            runs = [
+                predict_and_run(runtimes.command, demo, policy, Path(folder))
+                for _ in range(2 * rounds)
+            ]
+        result = medians(runs)
+        where = f"1 worker and PoCL, `{policy}`" if policy else "2 workers"
+        yield Row(
+            f"Simulated against real: `{name}`, N = {size}, {where}",
+            "within 15%",
+            f"{result['ratio'] - 1:+.0%} of {number(result['real'])} s",
+            "",
+            abs(result["ratio"] - 1) <= 0.15,
+        )
 
 
 BENCHMARKS: dict[str, Callable[[Runtimes, int], Iterator[Row]]] = {

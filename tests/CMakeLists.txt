@@ -133,7 +133,7 @@ if(HEDDLE_INJECT_DELAYS)
 endif()
 if(can_test_command)
   heddle_test(install COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.py
-                              ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
+                              ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER} ENVIRONMENT ${on_pocl})
 endif()
 
 find_program(SPIN spin)

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -67,6 +68,20 @@ class Installed(unittest.TestCase):
                 strict = ("-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror")
                 output_of(COMPILER, *strict, source, *flags, "-o", program)
                 self.assertEqual(output_of(program), output)
+
+    def test_the_plugins_and_the_machine_are_found(self):
+        command = self.prefix / "bin/heddle"
+        self.assertIn("Simulated", output_of(command, "simulate", "lu", "--size", 2048))
+        text = output_of(command, "demo", "stream", "--size", 10, HEDDLE_DEVICES="opencl")
+        self.assertRegex(text, r"devices +2\n")
+
+    @unittest.skipUnless(shutil.which("nvcc"), "it needs nvcc")
+    def test_the_docs_cuda_program_builds_and_runs(self):
+        page = (ROOT / "docs/devices.md").read_text()
+        code, command = re.search(r"```cuda\n(.*?)```\n\n```sh\n(.*?)```", page, re.DOTALL).groups()
+        (self.scratch / "program.cu").write_text(code)
+        script = f"cd {shlex.quote(str(self.scratch))} && {command.strip()} && ./a.out"
+        output_of("sh", "-c", script, PKG_CONFIG_PATH=str(self.prefix / "lib/pkgconfig"))
 
     def test_find_package_works(self):
         _, code, output = next(snippets())
