@@ -124,17 +124,16 @@ def run_tests(check: Check) -> None:
 def best_seconds(
     check: Check, demo: str, size: int, tiles: Sequence[int], **settings: str
 ) -> float | None:
-    """The first run at each tile size learns the times, and the second starts with them."""
+    """As for the peers, the first of several runs in one process pays for starting."""
     settings |= {"HEDDLE_DEVICES": f"{check.kind}:0", "HEDDLE_COSTS": str(check.root / demo)}
     cap = settings.get("HEDDLE_DEVICE_MEMORY", "auto")
     runs = [
         check.demo(
-            f"{demo} {size}, tile {tile}, cache {cap}, {which} run",
-            *(demo, "--size", str(size), "--tile", str(tile)),
+            f"{demo} {size}, tile {tile}, cache {cap}",
+            *(demo, "--size", str(size), "--tile", str(tile), "--runs", "3"),
             **settings,
         )
         for tile in tiles
-        for which in ("first", "second")
     ]
     return min((run["seconds"] for run in runs if run), default=None)
 

@@ -94,13 +94,16 @@ int main(int argc, char** argv) {
   demo::prepare_openblas(argv);
   int size = 4096;
   int tile = 256;
-  return demo::main({.name = "cholesky",
-                     .summary = "Dense Cholesky factorisation",
-                     .options = {demo::Number{"--size", &size, 1, 1'000'000, "The matrix's order"},
-                                 demo::Number{"--tile", &tile, 1, 1'000'000, "A tile's side"},
-                                 demo::Flag{"--clblast", &on_opencl::insists_on_clblast,
-                                            "Use CLBlast on CPU devices too"}},
-                     .run = [&] { return run(size, tile); },
-                     .uses_devices = true},
-                    argc, argv);
+  int runs = 1;
+  return demo::main(
+      {.name = "cholesky",
+       .summary = "Dense Cholesky factorisation",
+       .options = {demo::Number{"--size", &size, 1, 1'000'000, "The matrix's order"},
+                   demo::Number{"--tile", &tile, 1, 1'000'000, "A tile's side"},
+                   demo::Number{"--runs", &runs, 1, 100, "Report the fastest of so many"},
+                   demo::Flag{"--clblast", &on_opencl::insists_on_clblast,
+                              "Use CLBlast on CPU devices too"}},
+       .run = [&] { return demo::fastest_of(runs, [&] { return run(size, tile); }); },
+       .uses_devices = true},
+      argc, argv);
 }

@@ -40,7 +40,7 @@ heddle_layer(data
   USES heddle_deps)
 heddle_layer(policy
   SOURCES board.cpp cost_file.cpp costs.cpp dada.cpp estimator.cpp heft.cpp plan.cpp policies.cpp
-          scheduler.cpp simulator.cpp
+          ready_queue.cpp scheduler.cpp simulator.cpp
   USES heddle_data)
 heddle_layer(devices
   SOURCES launcher.cpp lifetime.cpp loader.cpp mover.cpp named_tasks.cpp runtime.cpp scope.cpp

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <chrono>
 #include <heddle/devices.hpp>
 #include <heddle/settings.hpp>
@@ -95,6 +96,18 @@ void require_memory(double bytes, const std::string& what) {
         fmt::format("{} needs {:.1f} GB of memory, and this machine has {:.1f} GB", what,
                     bytes / 1e9, installed / 1e9));
   }
+}
+
+Result fastest_of(int runs, const std::function<Result()>& run) {
+  const auto seconds = [](const Result& result) {
+    return std::ranges::find(result.figures, "seconds", &Figure::name)->value;
+  };
+  Result best = run();
+  for (int done = 1; done < runs && best.correct; ++done) {
+    const Result next = run();
+    best = !next.correct || seconds(next) < seconds(best) ? next : best;
+  }
+  return best;
 }
 
 double seconds_of(const std::function<void()>& action) {

@@ -60,6 +60,10 @@ int main(const Demo& demo, int argc, char** argv);
 /// Throws at once if the machine cannot hold `bytes`, rather than swap or be killed later.
 void require_memory(double bytes, const std::string& what);
 
+/// The fastest of several runs, which stop at one that is wrong. Only the first pays for loading
+/// kernels and for allocating on devices.
+Result fastest_of(int runs, const std::function<Result()>& run);
+
 double seconds_of(const std::function<void()>& action);
 
 }  // namespace demo

@@ -31,9 +31,6 @@ struct HEDDLE_LOCAL type_tag {
 template <class Queue>
 class device_queue {
  public:
-  device_queue(const device_queue&) = delete;
-  device_queue& operator=(const device_queue&) = delete;
-
   /// Among the devices of its kind.
   [[nodiscard]] int device_index() const noexcept { return index_; }
 
@@ -54,6 +51,7 @@ class device_queue {
  private:
   friend Queue;
 
+  device_queue(device_queue&&) noexcept = default;  // So that nobody can copy one.
   explicit device_queue(int index) noexcept : index_(index) {}
   ~device_queue() = default;
 

@@ -15,9 +15,10 @@ namespace heddle {
 /// What would happen to a task on one executor. Times are predictions, in seconds.
 struct prospect {
   bool can_run = false;
+  bool is_timed = false;          // Whether `run` is known.
   double wait = 0;                // For the work already there, apart from that of lower priority.
   double copy = 0;                // To fetch `missing_bytes`.
-  double run = 0;                 // Only if the task `is_timed`.
+  double run = 0;                 // Its own work.
   std::size_t missing_bytes = 0;  // What it reads, and is not there.
   std::size_t updated_bytes = 0;  // What it writes, and is there.
 };
@@ -25,9 +26,10 @@ struct prospect {
 struct ready_task {
   std::string_view name{};
   int priority = 0;
-  /// Whether its time is known wherever it can run. If you leave it unplaced because it is not,
-  /// you see it again once it is.
+  /// Whether it is timed wherever it can run. If not, you may see it again once more is known.
   bool is_timed = false;
+  /// An executor that needs a task like this to be timed. Send it there, if you go by times.
+  std::optional<std::size_t> trial{};
   std::span<const prospect> on{};  // By executor.
   /// Yours to set. Left empty, or where the task cannot run, the first idle executor takes it.
   std::optional<std::size_t> executor{};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <list>
 #include <map>
 
@@ -13,30 +14,48 @@ namespace heddle::data {
 /// A copy has a buffer of its own, so nothing fragments: a task fits if its sizes add up.
 class Cache {
  public:
-  Cache(Space space, Memory& its_memory) noexcept : memory(its_memory), space_(space) {}
+  Cache(Space space, Memory& memory) noexcept
+      : memory_(memory), space_(space), limit_(memory.capacity) {}
 
-  /// How much more the copies may take.
-  [[nodiscard]] std::size_t room() const noexcept { return memory.capacity - in_copies_; }
-
-  /// The least recently used comes first.
   [[nodiscard]] std::list<Copy>& copies() noexcept { return copies_; }
+  [[nodiscard]] std::size_t held() const noexcept { return in_copies_; }
+  /// The capacity, unless the device has shown that it has less.
+  [[nodiscard]] std::size_t limit() const noexcept { return limit_; }
+  /// After a refusal: other processes, or the driver's rounding, have taken the rest. It lasts
+  /// until the cache is empty.
+  void lower_limit() noexcept { limit_ = in_copies_ - (in_copies_ / 16); }
 
-  /// Needs room. Throws if the device refuses.
+  /// Throws if the device refuses.
   Copy& add(const Region& region);
   void remove(Copy& copy);
-  void touch(Copy& copy) noexcept { copies_.splice(copies_.end(), copies_, copy.place_in_cache); }
+  void touch(Copy& copy);
 
-  Memory& memory;
+  /// Whenever a copy may have become idle or clean.
+  void shelve(Copy& copy);
+  /// The least recently used of the idle copies that are clean, or dirty. Null if there is none.
+  [[nodiscard]] Copy* oldest(Shelf shelf);
+  /// The size of the dirty copies that no task holds, and that are on their way home.
+  [[nodiscard]] std::size_t leaving() const noexcept { return leaving_; }
 
  private:
+  void move_to(Shelf shelf, Copy& copy);
   void* take_buffer(std::size_t bytes);
   void shrink_pool_to(std::size_t bytes) noexcept;
 
+  Memory& memory_;
   Space space_;
+  std::size_t limit_;
   std::list<Copy> copies_;
-  std::multimap<std::size_t, void*> pool_;  // By size.
   std::size_t in_copies_ = 0;
-  std::size_t in_pool_ = 0;  // With `in_copies_`, at most the capacity.
+
+  // By last use. A copy that has become busy stays until oldest() comes to it.
+  std::map<std::uint64_t, Copy*> clean_;
+  std::map<std::uint64_t, Copy*> dirty_;
+  std::size_t leaving_ = 0;
+  std::uint64_t uses_ = 0;
+
+  std::multimap<std::size_t, void*> pool_;  // By size.
+  std::size_t in_pool_ = 0;                 // With `in_copies_`, at most the capacity.
 };
 
 }  // namespace heddle::data

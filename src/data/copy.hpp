@@ -22,6 +22,9 @@ struct Owner {
   std::map<std::uint64_t, Copy*> copies;  // By serial number.
 };
 
+/// Where its cache has filed a copy.
+enum class Shelf : std::uint8_t { none, clean, dirty, leaving };
+
 /// One region, packed in a buffer on one device. README.md gives the invariants.
 struct Copy {
   [[nodiscard]] std::size_t size() const noexcept { return deps::size_of(region); }
@@ -42,7 +45,11 @@ struct Copy {
   std::vector<Owner*> owners{};
   std::string_view writer{};                // The task that last wrote it.
   std::exception_ptr write_back_failure{};  // For the next task that needs its room.
+
+  // The cache's.
   std::list<Copy>::iterator place_in_cache{};
+  std::uint64_t last_use = 0;
+  Shelf shelf = Shelf::none;
 };
 
 }  // namespace heddle::data

@@ -97,12 +97,21 @@ bool Directory::try_allocate(Space space, const Footprint& footprint, Claim& cla
       lacking += deps::size_of(footprint.frames[number].region);
     }
   }
-  if (!make_room(cache, lacking)) {
-    return false;
-  }
-  for (std::size_t number = 0; number < claim.copies.size(); ++number) {
-    if (claim.copies[number] == nullptr) {
-      claim.copies[number] = &add_copy(space, footprint.frames[number]);
+  for (std::size_t number = 0; number < claim.copies.size();) {
+    if (!make_room(cache, std::max(cache.limit(), footprint.bytes) - lacking)) {
+      return false;
+    }
+    try {
+      if (claim.copies[number] == nullptr) {
+        claim.copies[number] = &add_copy(space, footprint.frames[number]);
+        lacking -= claim.copies[number]->size();
+      }
+      ++number;
+    } catch (...) {
+      if (cache.held() == footprint.bytes - lacking) {
+        throw;  // There is nothing else to give up.
+      }
+      cache.lower_limit();
     }
   }
   return true;
@@ -126,29 +135,37 @@ Copy& Directory::add_copy(Space space, const Footprint::Frame& frame) {
   return copy;
 }
 
-/// Evicts clean copies, the least recently used first. Dirty ones that it passes on the way start
-/// for home, so that they can go next time and do not crowd the cache.
-bool Directory::make_room(Cache& cache, std::size_t bytes) {
-  std::size_t leaving = 0;
-  Copy* stuck = nullptr;
-  for (auto next = cache.copies().begin(); next != cache.copies().end() && cache.room() < bytes;) {
-    Copy& copy = *next++;
-    if (copy.is_idle() && copy.dirty.empty()) {
-      remove(copy);
-      ++totals.evictions;
-    } else if (copy.users > 0 || copy.dirty.empty() || leaving >= bytes) {
-      continue;
-    } else if (copy.write_back_failure) {
-      stuck = &copy;
-    } else {
-      router_.write_back(copy, copy.dirty, nullptr);
-      leaving += copy.size();
+/// Evicts clean copies, the least recently used first. Dirty ones that are older start for home, so
+/// that they can go next time and do not crowd the cache.
+bool Directory::make_room(Cache& cache, std::size_t most_held) {
+  while (cache.held() > most_held) {
+    const std::size_t excess = cache.held() - most_held;
+    Copy* const victim = cache.oldest(Shelf::clean);
+    if (victim == nullptr) {
+      if (Copy* stuck = cache.oldest(Shelf::dirty); stuck != nullptr && stuck->write_back_failure) {
+        std::rethrow_exception(std::exchange(stuck->write_back_failure, nullptr));
+      }
+      // More than is needed, so that the next few tasks do not each wait for a copy.
+      write_back_oldest(cache, std::max(excess, cache.limit() / 16), UINT64_MAX);
+      return false;
     }
+    write_back_oldest(cache, excess, victim->last_use);
+    remove(*victim);
+    ++totals.evictions;
   }
-  if (cache.room() < bytes && stuck != nullptr) {
-    std::rethrow_exception(std::exchange(stuck->write_back_failure, nullptr));
+  return true;
+}
+
+void Directory::write_back_oldest(Cache& cache, std::size_t bytes,
+                                  std::uint64_t unless_used_since) {
+  for (Copy* copy = cache.oldest(Shelf::dirty); copy != nullptr;
+       copy = cache.oldest(Shelf::dirty)) {
+    if (cache.leaving() >= bytes || copy->last_use > unless_used_since ||
+        copy->write_back_failure) {
+      return;
+    }
+    router_.write_back(*copy, copy->dirty, nullptr);
   }
-  return cache.room() >= bytes;
 }
 
 void Directory::release(const Claim& claim, const Footprint& footprint, Outcome outcome,
@@ -172,7 +189,7 @@ void Directory::let_go(const Claim& claim) {
   for (Copy* copy : claim.copies) {
     if (copy != nullptr) {
       --copy->users;
-      remove_if_useless(*copy);
+      settle(*copy);
     }
   }
 }
@@ -206,6 +223,17 @@ Prerequisites Directory::invalidate(std::span<const Access> accesses) {
   return awaited;
 }
 
+void Directory::forget_clean(std::span<const Access> accesses) {
+  for (const Access& access : accesses) {
+    if (writes(access.moves)) {
+      for (Copy* copy : index_.overlapping(access.bytes)) {
+        copy->valid -= ByteSet(access.bytes) - copy->dirty;
+        settle(*copy);
+      }
+    }
+  }
+}
+
 /// After the scope's wait, its caller may change whatever its tasks have read.
 void Directory::share_with(Owner& owner, const Region& region, const ByteSet& bytes) {
   for (Copy* copy : index_.overlapping(region)) {
@@ -222,7 +250,7 @@ void Directory::supersede(const Region& region, const ByteSet& bytes, const Copy
     if (copy != newest) {
       copy->valid -= bytes;
       copy->dirty -= bytes;
-      remove_if_useless(*copy);
+      settle(*copy);
     }
   }
 }
@@ -252,7 +280,7 @@ Prerequisites Directory::end_flush(Owner& owner, const ByteSet& kept, Owner* hei
     if (heir != nullptr && !(copy->valid & kept).empty()) {
       add_owner(*copy, *heir);
     }
-    remove_if_useless(*copy);
+    settle(*copy);
   }
   return awaited;
 }
@@ -263,7 +291,7 @@ void Directory::end(Transfer& transfer, std::exception_ptr failure) {
   router_.end(transfer, std::move(failure), totals);
   for (Copy* copy : {transfer.from, transfer.to}) {
     if (copy != nullptr) {
-      remove_if_useless(*copy);
+      settle(*copy);
     }
   }
 }
@@ -273,13 +301,16 @@ void Directory::lose(Space space) {
   for (auto next = copies.begin(); next != copies.end();) {
     Copy& copy = *next++;
     copy.valid = copy.dirty;
-    remove_if_useless(copy);
+    settle(copy);
   }
 }
 
-void Directory::remove_if_useless(Copy& copy) {
+/// After any change that may leave a copy idle, clean or useless.
+void Directory::settle(Copy& copy) {
   if (copy.is_idle() && copy.valid.empty()) {
     remove(copy);
+  } else {
+    cache_of(copy.space).shelve(copy);
   }
 }
 

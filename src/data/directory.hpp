@@ -56,6 +56,8 @@ class Directory {
   [[nodiscard]] Prerequisites fetch(std::span<const Access> accesses, Owner* owner);
   /// Makes the host's the only copy of what they write.
   [[nodiscard]] Prerequisites invalidate(std::span<const Access> accesses);
+  /// And this afterwards, since a task that is not ordered against one may have copied its data.
+  void forget_clean(std::span<const Access> accesses);
 
   // The end of a scope, likewise. `kept` stays on the devices, and passes to `heir`.
 
@@ -81,12 +83,13 @@ class Directory {
   Cache& cache_of(Space space) noexcept { return caches_[space - 1]; }
   Copy* find_copy(Space space, const Footprint::Frame& frame);
   Copy& add_copy(Space space, const Footprint::Frame& frame);
-  bool make_room(Cache& cache, std::size_t bytes);
+  bool make_room(Cache& cache, std::size_t most_held);
+  void write_back_oldest(Cache& cache, std::size_t bytes, std::uint64_t unless_used_since);
   bool try_allocate(Space space, const Footprint& footprint, Claim& claim);
   void let_go(const Claim& claim);
   void share_with(Owner& owner, const Region& region, const ByteSet& bytes);
   void supersede(const Region& region, const ByteSet& bytes, const Copy* newest);
-  void remove_if_useless(Copy& copy);
+  void settle(Copy& copy);
   void remove(Copy& copy);
 
   std::deque<Cache> caches_;

@@ -175,8 +175,11 @@ std::unique_ptr<deps::Dispatcher> Runtime::make_dispatcher(deps::Graph& graph) {
 
 void Runtime::set_has_left_data(bool& flag, bool value) noexcept {
   const std::lock_guard guard(watch_mutex_);
-  if (std::exchange(flag, value) != value && !devices_.empty() &&
-      (value ? scopes_leaving_data_++ : --scopes_leaving_data_) == 0) {
+  if (std::exchange(flag, value) == value || devices_.empty()) {
+    return;
+  }
+  scopes_leaving_data_ = value ? scopes_leaving_data_ + 1 : scopes_leaving_data_ - 1;
+  if (scopes_leaving_data_ == (value ? 1 : 0)) {
     watch_all_scopes(value);
   }
 }

@@ -53,8 +53,9 @@ bool Scope::run_one(sched::TaskFrame& frame, bool only_needed) noexcept {
   const std::optional<double> seconds = run(*task, frame);
   {
     Runtime::Lock lock(runtime_);
-    // A task that is not ordered against this one may have copied what it was writing.
-    lock.await(lock->directory.invalidate(task->failure ? task->partials : task->moved));
+    lock->directory.forget_clean(task->moved);
+    lock.await(
+        lock->directory.invalidate(task->partials));  // Even after a failure: they are freed.
     lock->finish(*task, policy::Scheduler::Outcome::done, seconds);
   }
   std::vector<policy::Job*> released;
@@ -68,11 +69,10 @@ std::unique_ptr<Task> Scope::take(bool only_needed) {
   const auto suits = [&](const policy::Job& job) {
     const deps::Node& node = static_cast<const Task&>(job).node;
     // A commutative task holds its data from when it is ready, so a needed one may be behind it.
-    return job.client == this &&
-           (!only_needed || node.commutative || node.needed.load(std::memory_order_relaxed));
+    return !only_needed || node.commutative || node.needed.load(std::memory_order_relaxed);
   };
   Runtime::Lock lock(runtime_);
-  std::unique_ptr<Task> task(static_cast<Task*>(lock->take_for_host(suits)));
+  std::unique_ptr<Task> task(static_cast<Task*>(lock->take_for_host(*this, suits)));
   if (!task) {
     graph_.dispatch.withdraw_work(only_needed);
   } else if (!task->failure) {

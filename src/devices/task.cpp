@@ -1,7 +1,9 @@
 #include "devices/task.hpp"
 
+#include <algorithm>
 #include <heddle/error.hpp>
 #include <new>
+#include <typeinfo>
 
 #include "deps/description.hpp"
 #include "devices/scope.hpp"
@@ -48,6 +50,23 @@ void Task::find_footprint() {
     }
   }
   footprint = data::Footprint(on_device);
+  if (call_->may_use_device() &&
+      std::ranges::any_of(footprint.frames, &data::Footprint::Frame::is_span)) {
+    rule_out_misaligned();
+  }
+}
+
+/// If that leaves no kind, the launch reports it.
+void Task::rule_out_misaligned() {
+  std::vector<detail::location> locations;
+  locations.reserve(footprint.operands.size());
+  for (const auto& [frame, offset] : footprint.operands) {
+    locations.push_back(
+        {.buffer = platform::pointer_to(footprint.frames[frame].region.base), .offset = offset});
+  }
+  const detail::processor_set able =
+      usable & call_->kind->kinds_for(*node.record, locations.data());
+  usable = able != 0 ? able : usable;
 }
 
 void Task::prepare_for_device() {
@@ -123,6 +142,9 @@ std::exception_ptr in_context(const std::exception_ptr& failure, const std::stri
   } catch (const Fault& fault) {
     return std::make_exception_ptr(error(context + ": " + fault.what()));
   } catch (const error& own) {
+    if (typeid(own) != typeid(error)) {
+      return failure;
+    }
     const std::string_view cause = std::string_view(own.what()).substr(std::size("heddle: ") - 1);
     return std::make_exception_ptr(error(context + ": " + std::string(cause)));
   } catch (...) {

@@ -46,6 +46,7 @@ class Task final : public policy::Job {
   };
 
   void find_footprint();
+  void rule_out_misaligned();
   void reduce(detail::reduction_step step);
 
   const detail::named_call* call_ = nullptr;

@@ -10,6 +10,8 @@ heddle_layer(openmp
           llvm/atomics.cpp llvm/extensions.cpp llvm/loops.cpp llvm/microtask.cpp llvm/reductions.cpp
           llvm/regions.cpp llvm/taskloop.cpp llvm/tasks.cpp llvm/threadprivate.cpp
   USES heddle_deps)
+# Its hundreds of entries are one template, and would take the path analyser minutes.
+set_source_files_properties(openmp/llvm/atomics.cpp PROPERTIES UNITY_GROUP atomics)
 # Many entries have the same code. Folding them would add a jump to every step of a dynamic loop.
 target_compile_options(heddle_openmp PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-ipa-icf>)
 

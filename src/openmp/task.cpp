@@ -157,7 +157,7 @@ void Task::end_with_children(Awaited awaited) noexcept {
     return;
   }
   running_task = outer;
-  static_cast<void>(outer->inner_.release());
+  std::ignore = outer->inner_.release();
   inner_.reset();
   awaits_descendants.store(true, std::memory_order_relaxed);
   deps::let_go(*this, group().is_root() ? nullptr : &group(),

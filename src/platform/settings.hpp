@@ -19,7 +19,7 @@ inline constexpr std::array<std::string_view, 5> policy_names{"steal", "fifo", "
 
 /// One entry of HEDDLE_DEVICES.
 struct WantedDevice {
-  processor kind;
+  processor kind = processor::cuda;
   std::optional<int> index;  // Empty for all of the kind.
 };
 

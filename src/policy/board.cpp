@@ -53,13 +53,19 @@ bool Board::can_run(const Job& job, Space space) const noexcept {
                                  job.footprint.largest_frame <= place.memory->largest_buffer);
 }
 
-/// Null if some place can run it.
-std::exception_ptr Board::why_nowhere(const Job& job) const {
+/// Leaves it the kinds that have a place for it, or else a failure.
+void Board::rule_out_kinds(Job& job) const {
+  detail::processor_set able = 0;
   for (Space space = 0; space < places_.size(); ++space) {
     if (can_run(job, space)) {
-      return nullptr;
+      able |= detail::only(places_[space].kind);
     }
   }
+  job.failure = able == 0 ? why_nowhere(job) : nullptr;
+  job.usable = able;
+}
+
+std::exception_ptr Board::why_nowhere(const Job& job) const {
   std::string reasons;
   for (Space space = 1; space < places_.size(); ++space) {
     const data::Memory& memory = *places_[space].memory;
@@ -88,7 +94,7 @@ void Board::add(std::span<Job* const> jobs, Space origin, double now) {
   for (Job* job : jobs) {
     job->arrival = ++arrivals_;
     if (job->type != nullptr && !job->failure) {
-      job->failure = why_nowhere(*job);
+      rule_out_kinds(*job);
     }
     if (job->type != nullptr && !job->failure) {
       named.push_back(job);
@@ -109,9 +115,7 @@ void Board::ask_policy(std::span<Job* const> jobs, Space origin, double now) {
   for (Job* job : jobs) {
     const std::span<prospect> own =
         std::span(prospects).subspan(tasks.size() * executors, executors);
-    job->is_timed = describe(*job, own, now);
-    tasks.push_back(
-        {.name = job->type->name, .priority = job->priority, .is_timed = job->is_timed, .on = own});
+    job->is_timed = tasks.emplace_back(describe(*job, own, now)).is_timed;
   }
   try {
     policy_->place({.tasks = tasks, .executors = executors_, .origin = first_executor_of(origin)});
@@ -128,6 +132,7 @@ void Board::ask_policy(std::span<Job* const> jobs, Space origin, double now) {
     const auto number = static_cast<std::size_t>(task.on.data() - prospects.data()) / executors;
     if (number < jobs.size() && task.executor < executors) {
       chosen[number] = task.executor;
+      jobs[number]->is_trial = task.trial && task.trial == task.executor;
     }
   }
   for (std::size_t number = 0; number < jobs.size(); ++number) {
@@ -136,17 +141,17 @@ void Board::ask_policy(std::span<Job* const> jobs, Space origin, double now) {
   }
 }
 
-/// Returns whether it is timed.
-bool Board::describe(const Job& job, std::span<prospect> prospects, double now) {
+ready_task Board::describe(const Job& job, std::span<prospect> prospects, double now) {
+  ready_task task{
+      .name = job.type->name, .priority = job.priority, .is_timed = true, .on = prospects};
   directory_.find_presence(job.footprint, presence_);
-  bool is_timed = true;
-  for (Space space = 0; space < places_.size(); ++space) {
+  for (Space space = places_.size(); space-- > 0;) {
     if (!can_run(job, space)) {
       continue;
     }
     const std::optional<double> seconds = estimator_.choose(job, space).seconds;
-    is_timed = is_timed && seconds;
     const prospect there{.can_run = true,
+                         .is_timed = seconds.has_value(),
                          .copy = estimator_.copy_seconds(space, presence_[space].missing),
                          .run = seconds.value_or(0),
                          .missing_bytes = presence_[space].missing,
@@ -156,8 +161,12 @@ bool Board::describe(const Job& job, std::span<prospect> prospects, double now) 
       prospects[executor] = there;
       prospects[executor].wait = loads_[executor].wait_for(job.priority, now);
     }
+    task.is_timed = task.is_timed && there.is_timed;
+    if (!there.is_timed && !task.trial && estimator_.book_trial(job, space)) {
+      task.trial = first;
+    }
   }
-  return is_timed;
+  return task;
 }
 
 /// A place's own queue is in creation order, which keeps a chain of updates on its data. The shared
@@ -172,7 +181,7 @@ void Board::enqueue(Job& job, std::optional<std::size_t> executor, double second
   if (executor && seconds > 0) {
     loads_[*executor].queued[job.priority] += seconds;
   }
-  (executor ? queues_[space_of(*executor)] : shared_).insert(&job);
+  (executor ? queues_[space_of(*executor)] : shared_).insert(job);
   const bool is_devices_own = executor && space_of(*executor) != data::host;
   if (can_run(job, data::host) && (!is_devices_own || policy_->steals() != stealing::none)) {
     job.client->offer_host_work();
@@ -180,57 +189,58 @@ void Board::enqueue(Job& job, std::optional<std::size_t> executor, double second
 }
 
 void Board::dequeue(Job& job) noexcept {
-  (job.executor ? queues_[space_of(*job.executor)] : shared_).erase(&job);
+  (job.executor ? queues_[space_of(*job.executor)] : shared_).erase(job);
   if (job.executor && job.predicted_seconds > 0) {
     constexpr double rounding = 1e-10;
     std::map<int, double>& queued = loads_[*job.executor].queued;
-    if ((queued[job.priority] -= job.predicted_seconds) < rounding) {
+    queued[job.priority] -= job.predicted_seconds;
+    if (queued[job.priority] < rounding) {
       queued.erase(job.priority);
     }
   }
 }
 
-void Board::place_newly_timed(double now) {
-  std::vector<Job*> timed;
-  std::vector<prospect> unused(executors_.size());
-  for (Job* job : shared_) {
-    if (!job->is_timed && describe(*job, unused, now)) {
-      timed.push_back(job);
-    }
+/// In order of arrival.
+std::vector<Job*> Board::dequeue_if(const Filter& filter) {
+  std::vector<Job*> jobs;
+  shared_.append_all(jobs);
+  for (const ReadyQueue& queue : queues_) {
+    queue.append_all(jobs);
   }
-  for (Job* job : timed) {
+  std::erase_if(
+      jobs, [&](const Job* job) { return job->type == nullptr || job->failure || !filter(*job); });
+  std::ranges::sort(jobs, {}, &Job::arrival);
+  for (Job* job : jobs) {
     dequeue(*job);
   }
-  if (!timed.empty()) {
-    ask_policy(timed, data::host, now);
-  }
+  return jobs;
+}
+
+void Board::place_newly_timed(double now) {
+  add(dequeue_if([](const Job& job) { return !job.is_timed && !job.is_trial; }), data::host, now);
 }
 
 void Board::close(Space space, double now) {
   is_closed_[space] = true;
-  std::vector<Job*> stranded(queues_[space].begin(), queues_[space].end());
-  stranded.insert(stranded.end(), shared_.begin(), shared_.end());
-  for (Job* job : stranded) {
-    dequeue(*job);
-  }
-  add(stranded, data::host, now);
+  add(dequeue_if([](const Job& /*job*/) { return true; }), data::host, now);
 }
 
 // Taking.
 
-Job* Board::take(Space space, bool may_steal, const Filter& filter, double now) {
-  const auto first_in = [&](const Queue& queue) {
-    const auto suits = [&](const Job* job) { return can_run(*job, space) && filter(*job); };
-    const auto found = std::ranges::find_if(queue, suits);
-    return found != queue.end() ? *found : nullptr;
-  };
-  Job* job = first_in(queues_[space]);
-  if (Job* shared = first_in(shared_);
-      job == nullptr || (shared != nullptr && shared->priority > job->priority)) {
+Job* Board::take(Space space, bool may_steal, const Client* client, const Filter& filter,
+                 double now) {
+  const auto accepts = [&](const Job& job) { return can_run(job, space) && filter(job); };
+  const Taker taker{.kind = places_[space].kind, .client = client, .accepts = std::ref(accepts)};
+  if (is_closed_[space]) {
+    return nullptr;
+  }
+  Job* job = queues_[space].first(taker);
+  Job* const shared = shared_.first(taker);
+  if (job == nullptr || (shared != nullptr && shared->priority > job->priority)) {
     job = shared;
   }
   if (job == nullptr && may_steal && policy_->steals() != stealing::none) {
-    job = steal_for(space, filter);
+    job = steal_for(space, taker);
   }
   if (job == nullptr) {
     return nullptr;
@@ -248,18 +258,13 @@ Job* Board::take(Space space, bool may_steal, const Filter& filter, double now) 
   return job;
 }
 
-Job* Board::steal_for(Space thief, const Filter& filter) {
+Job* Board::steal_for(Space thief, const Taker& taker) {
   const bool goes_by_data = policy_->steals() == stealing::least_missing;
   Job* best = nullptr;
   std::tuple<int, std::size_t, std::uint64_t> best_order;
-  for (const Queue& queue : queues_) {
-    std::size_t choices = goes_by_data ? theft_choices : 1;
-    for (auto next = queue.begin(); next != queue.end() && choices > 0; ++next) {
-      Job& job = **next;
-      if (!can_run(job, thief) || !filter(job)) {
-        continue;
-      }
-      --choices;
+  for (const ReadyQueue& queue : queues_) {
+    for (Job* candidate : queue.front(taker, goes_by_data ? theft_choices : 1)) {
+      Job& job = *candidate;
       if (goes_by_data) {
         directory_.find_presence(job.footprint, presence_);
       }

@@ -5,13 +5,12 @@
 #include <heddle/policy.hpp>
 #include <map>
 #include <memory>
-#include <set>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "policy/estimator.hpp"
 #include "policy/job.hpp"
+#include "policy/ready_queue.hpp"
 
 namespace heddle::policy {
 
@@ -28,25 +27,18 @@ class Board {
 
   void add(std::span<Job* const> jobs, Space origin, double now);
 
-  /// The next job for that place which passes the filter, if any.
-  [[nodiscard]] Job* take(Space space, bool may_steal, const Filter& filter, double now);
+  /// The next job for that place which passes the filter, if any. A null client stands for all.
+  [[nodiscard]] Job* take(Space space, bool may_steal, const Client* client, const Filter& filter,
+                          double now);
   /// For a job that was taken.
   void finish(const Job& job, double now) noexcept;
 
-  /// Asks the policy again about the jobs that it left unplaced, and whose times are now known.
+  /// Asks the policy again about the jobs that it placed without knowing all their times.
   void place_newly_timed(double now);
   /// The place gets no more jobs, and its queue is placed again.
   void close(Space space, double now);
 
  private:
-  struct InTurn {
-    bool operator()(const Job* first, const Job* second) const noexcept {
-      return std::tie(second->priority, first->rank, first->arrival) <
-             std::tie(first->priority, second->rank, second->arrival);
-    }
-  };
-  using Queue = std::set<Job*, InTurn>;
-
   /// The work that an executor has, in predicted seconds.
   struct Load {
     [[nodiscard]] double wait_for(int priority, double now) const noexcept;
@@ -58,22 +50,24 @@ class Board {
 
   [[nodiscard]] bool can_run(const Job& job, Space space) const noexcept;
   [[nodiscard]] std::exception_ptr why_nowhere(const Job& job) const;
+  void rule_out_kinds(Job& job) const;
   [[nodiscard]] Space space_of(std::size_t executor) const noexcept;
   [[nodiscard]] std::size_t first_executor_of(Space space) const noexcept;
 
   void ask_policy(std::span<Job* const> jobs, Space origin, double now);
-  bool describe(const Job& job, std::span<prospect> prospects, double now);
+  ready_task describe(const Job& job, std::span<prospect> prospects, double now);
+  std::vector<Job*> dequeue_if(const Filter& filter);
   void enqueue(Job& job, std::optional<std::size_t> executor, double seconds);
   void dequeue(Job& job) noexcept;
-  Job* steal_for(Space thief, const Filter& filter);
+  Job* steal_for(Space thief, const Taker& taker);
 
   std::span<const Place> places_;
   std::unique_ptr<placement_policy> policy_;
   data::Directory& directory_;
   Estimator& estimator_;
 
-  std::vector<Queue> queues_;  // By space.
-  Queue shared_;
+  std::vector<ReadyQueue> queues_;  // By space.
+  ReadyQueue shared_;
   std::vector<bool> is_closed_;
   std::vector<processor> executors_;
   std::vector<Load> loads_;  // By executor.

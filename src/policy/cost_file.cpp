@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view magic = "heddle-costs";
 constexpr int format_version = 1;
+constexpr double most_seconds = 1e9;
 constexpr std::uintmax_t most_file_bytes = std::uintmax_t{64} << 20U;
 
 [[noreturn]] void reject_file(const fs::path& file, const std::string& cause) {
@@ -57,7 +58,7 @@ bool read_entry(const std::string& line, Costs& into) {
   words >> size_class;
   std::vector<double> seconds;
   while (words && !(words >> std::ws).eof()) {
-    if (!(words >> seconds.emplace_back()) || seconds.back() < 0) {
+    if (!(words >> seconds.emplace_back()) || seconds.back() < 0 || seconds.back() > most_seconds) {
       return false;
     }
   }

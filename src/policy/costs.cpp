@@ -44,6 +44,10 @@ void Timings::restore(int size_class, std::vector<double> seconds) {
   classes_[size_class] = {.seconds = std::move(seconds), .median = median};
 }
 
+bool Timings::book_trial(std::size_t bytes) {
+  return !predict(bytes) && trials_[class_of(bytes)]++ < least_samples;
+}
+
 std::optional<double> Timings::predict(std::size_t bytes) const {
   const int own = class_of(bytes);
   for (int distance = 0; distance <= farthest_class; ++distance) {

@@ -33,12 +33,16 @@ class Timings {
   /// In proportion to the nearest size that has enough samples, if that is within a factor of four.
   [[nodiscard]] std::optional<double> predict(std::size_t bytes) const;
 
+  /// True, a few times, for a size that it cannot predict.
+  [[nodiscard]] bool book_trial(std::size_t bytes);
+
   [[nodiscard]] const std::map<int, Samples>& by_size_class() const noexcept { return classes_; }
 
   std::size_t starts = 0;  // In this process.
 
  private:
   std::map<int, Samples> classes_;
+  std::map<int, std::size_t> trials_;
 };
 
 struct CostKey {

@@ -63,7 +63,8 @@ std::optional<std::size_t> home_of(const ready_task& task, std::span<const proce
   std::optional<std::size_t> home;
   for (std::size_t executor = 0; executor < executors.size(); ++executor) {
     const std::size_t most = home ? task.on[*home].updated_bytes : 0;
-    if (executors[executor] != processor::cpu && task.on[executor].updated_bytes > most) {
+    if (executors[executor] != processor::cpu && task.on[executor].is_timed &&
+        task.on[executor].updated_bytes > most) {
       home = executor;
     }
   }
@@ -73,7 +74,7 @@ std::optional<std::size_t> home_of(const ready_task& task, std::span<const proce
 class Dada final : public placement_policy {
  public:
   void place(const ready_batch& batch) override {
-    const std::vector<ready_task*> tasks = by_speedup(batch);
+    const std::vector<ready_task*> tasks = tasks_to_plan(batch);
     Plan local(batch.executors);
     const Plan without_affinity = complete(local, tasks);
     const double deadline = (1 + affinity_slack) * without_affinity.makespan();

@@ -1,6 +1,6 @@
 #include "policy/estimator.hpp"
 
-#include <limits>
+#include <algorithm>
 
 #include "platform/settings.hpp"
 
@@ -38,7 +38,7 @@ const std::vector<Timings*>& Estimator::timings_of(const TaskType& type, Space s
 Estimator::Choice Estimator::choose(const Job& job, Space space) {
   const std::vector<Timings*>& timings = timings_of(*job.type, space);
   std::optional<std::size_t> untimed;
-  Choice fastest{.seconds = std::numeric_limits<double>::infinity()};
+  Choice fastest;
   for (std::size_t number = 0; number < timings.size(); ++number) {
     if (timings[number] == nullptr) {
       continue;
@@ -46,11 +46,17 @@ Estimator::Choice Estimator::choose(const Job& job, Space space) {
     const std::optional<double> seconds = timings[number]->predict(job.footprint.bytes);
     if (!seconds && (!untimed || timings[number]->starts < timings[*untimed]->starts)) {
       untimed = number;
-    } else if (seconds && *seconds < *fastest.seconds) {
+    } else if (seconds && (!fastest.seconds || *seconds < *fastest.seconds)) {
       fastest = {.implementation = number, .seconds = seconds};
     }
   }
   return untimed ? Choice{.implementation = *untimed, .seconds = std::nullopt} : fastest;
+}
+
+bool Estimator::book_trial(const Job& job, Space space) {
+  return std::ranges::any_of(timings_of(*job.type, space), [&](Timings* timings) {
+    return timings != nullptr && timings->book_trial(job.footprint.bytes);
+  });
 }
 
 void Estimator::assign(Job& job, Space space) {

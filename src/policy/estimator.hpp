@@ -23,6 +23,8 @@ class Estimator {
 
   /// The fastest there, or else one that must be tried. The job has one of that kind.
   [[nodiscard]] Choice choose(const Job& job, Space space);
+  /// True if the place needs one more job like this to be timed. It counts on getting it.
+  [[nodiscard]] bool book_trial(const Job& job, Space space);
   /// Gives the job its implementation and its prediction.
   void assign(Job& job, Space space);
   /// True if more can be predicted now.

@@ -9,7 +9,7 @@ class Heft final : public placement_policy {
  public:
   void place(const ready_batch& batch) override {
     Plan plan(batch.executors);
-    plan.add_greedily(by_speedup(batch));
+    plan.add_greedily(tasks_to_plan(batch));
     plan.carry_out();
   }
 };

@@ -83,6 +83,7 @@ struct Job {
   std::uint64_t arrival = 0;            // Breaks ties.
   std::optional<std::size_t> executor;  // Where it is queued, and later where it runs.
   bool is_timed = false;
+  bool is_trial = false;  // It was sent to its place to be timed there.
   double predicted_seconds = 0;
   Space space = data::host;
   std::size_t implementation = 0;

@@ -13,7 +13,7 @@ bool is_on(Side side, processor kind) noexcept {
 double least_run(const ready_task& task, std::span<const processor> executors, Side side) noexcept {
   double least = std::numeric_limits<double>::infinity();
   for (std::size_t executor = 0; executor < executors.size(); ++executor) {
-    if (task.on[executor].can_run && is_on(side, executors[executor])) {
+    if (task.on[executor].is_timed && is_on(side, executors[executor])) {
       least = std::min(least, task.on[executor].run);
     }
   }
@@ -25,7 +25,7 @@ double least_run(const ready_task& task, std::span<const processor> executors, S
 std::optional<std::size_t> Plan::soonest(const ready_task& task, Side side) const noexcept {
   std::optional<std::size_t> best;
   for (std::size_t executor = 0; executor < executors_.size(); ++executor) {
-    if (task.on[executor].can_run && is_on(side, executors_[executor]) &&
+    if (task.on[executor].is_timed && is_on(side, executors_[executor]) &&
         (!best || end_of(task, executor) < end_of(task, *best))) {
       best = executor;
     }
@@ -51,10 +51,12 @@ void Plan::carry_out() const noexcept {
   }
 }
 
-std::vector<ready_task*> by_speedup(const ready_batch& batch) {
+std::vector<ready_task*> tasks_to_plan(const ready_batch& batch) {
   std::vector<ready_task*> timed;
   for (ready_task& task : batch.tasks) {
-    if (task.is_timed) {
+    if (task.trial) {
+      task.executor = task.trial;
+    } else if (std::ranges::any_of(task.on, &prospect::is_timed)) {
       timed.push_back(&task);
     }
   }

@@ -25,7 +25,7 @@ class Plan {
     return start_of(task, executor) + task.on[executor].copy + task.on[executor].run;
   }
 
-  /// The executor on that side where it would end first. Empty if none can run it.
+  /// The executor on that side where it would end first. Empty if it is timed on none.
   [[nodiscard]] std::optional<std::size_t> soonest(const ready_task& task,
                                                    Side side) const noexcept;
 
@@ -45,8 +45,8 @@ class Plan {
   double makespan_ = 0;
 };
 
-/// The batch's timed tasks, those that devices speed up most first. The others stay unplaced, so
-/// that every kind of executor gets some, and is timed.
-std::vector<ready_task*> by_speedup(const ready_batch& batch);
+/// Sends trials to their executors, and gives the other tasks that are timed somewhere: first those
+/// that devices speed up most. The rest stay unplaced.
+std::vector<ready_task*> tasks_to_plan(const ready_batch& batch);
 
 }  // namespace heddle::policy

@@ -55,7 +55,7 @@ bool Scheduler::admit_one(Space space) {
   Job* job = pipeline.needs_room;
   if (job == nullptr && pipeline.has_room(usual_depth)) {
     const auto any = [](const Job& /*job*/) { return true; };
-    job = board_.take(space, pipeline.has_room(thief_depth), any, now_());
+    job = board_.take(space, pipeline.has_room(thief_depth), nullptr, any, now_());
   }
   if (job == nullptr) {
     return false;

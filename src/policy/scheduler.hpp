@@ -30,8 +30,8 @@ class Scheduler {
   void advance();
 
   /// The caller fetches the job's data, through the directory.
-  [[nodiscard]] Job* take_for_host(const Board::Filter& filter) {
-    return board_.take(data::host, true, filter, now_());
+  [[nodiscard]] Job* take_for_host(const Client& client, const Board::Filter& filter) {
+    return board_.take(data::host, true, &client, filter, now_());
   }
 
   [[nodiscard]] bool has_launches(Space space) noexcept;

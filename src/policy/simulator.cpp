@@ -156,7 +156,7 @@ class Simulation final : public Client {
   void start_on_cpus() {
     for (; idle_workers_ > 0; --idle_workers_) {
       auto* job = static_cast<SimulatedJob*>(
-          scheduler_.take_for_host([](const Job& /*job*/) { return true; }));
+          scheduler_.take_for_host(*this, [](const Job& /*job*/) { return true; }));
       if (job == nullptr) {
         break;
       }

@@ -35,7 +35,7 @@ Addresses addresses_in(const ByteSet& bytes) {
 TEST(ByteSets, CombineAsSetsDo) {
   std::mt19937 random(test::seed());
   std::vector<ByteSet> sets(4);
-  for (int round = 0; round < 3000 && !HasFailure(); ++round) {
+  for (int round = 0; round < (test::is_sanitized ? 300 : 3000) && !HasFailure(); ++round) {
     sets[random() % 4] = ByteSet(random_region(random));
     const ByteSet first = sets[random() % 4];
     const ByteSet second = sets[random() % 4];
@@ -53,7 +53,7 @@ TEST(ByteSets, CombineAsSetsDo) {
 
 TEST(Pieces, TakeEachByteToItsPackedPlace) {
   std::mt19937 random(test::seed());
-  for (int round = 0; round < 3000 && !HasFailure(); ++round) {
+  for (int round = 0; round < (test::is_sanitized ? 300 : 3000) && !HasFailure(); ++round) {
     const Region from = random_region(random);
     const Region to = random_region(random);
     const ByteSet bytes = (ByteSet(from) & ByteSet(to)) - ByteSet(random_region(random));

@@ -7,18 +7,25 @@ namespace heddle::data {
 namespace {
 
 struct CountingMemory final : Memory {
-  void* allocate(std::size_t /*bytes*/) override { return &++allocations; }
-  void release(void* /*buffer*/) noexcept override {}
+  CountingMemory() { capacity = 300; }
+
+  void* allocate(std::size_t /*bytes*/) override {
+    if (free_buffers == 0) {
+      throw std::bad_alloc();
+    }
+    --free_buffers;
+    return &++allocations;
+  }
+  void release(void* /*buffer*/) noexcept override { ++free_buffers; }
   [[nodiscard]] bool can_copy_from(const Memory& /*other*/) const noexcept override { return true; }
 
   int allocations = 0;
+  int free_buffers = 100;
 };
 
 /// It holds three blocks.
 class FullCache : public testing::Test {
  protected:
-  FullCache() { memory.capacity = 300; }
-
   static Footprint using_blocks(std::initializer_list<std::uintptr_t> numbers, Motion moves) {
     std::vector<Access> accesses;
     for (const std::uintptr_t number : numbers) {
@@ -69,6 +76,16 @@ TEST_F(FullCache, WritesBackBeforeItEvicts) {
   EXPECT_FALSE(try_run(using_blocks({4}, Motion::out)));
   EXPECT_EQ(directory.totals.bytes_downloaded, 100);
   EXPECT_TRUE(try_run(using_blocks({4}, Motion::out)));
+}
+
+TEST_F(FullCache, EvictsWhenTheDeviceHasLessThanItSaid) {
+  memory.free_buffers = 2;
+  for (std::uintptr_t block = 1; block < 10; ++block) {
+    const Footprint footprint = using_blocks({block}, Motion::out);
+    EXPECT_TRUE(try_run(footprint) || try_run(footprint));
+  }
+  const Footprint too_many = using_blocks({21, 22, 23}, Motion::in);
+  EXPECT_THROW(while (!try_run(too_many)){}, std::bad_alloc);
 }
 
 TEST_F(FullCache, NeverEvictsOneOperandForAnother) {

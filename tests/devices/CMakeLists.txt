@@ -16,8 +16,10 @@ set_target_properties(device_tests PROPERTIES ENABLE_EXPORTS ON UNITY_BUILD OFF)
 target_link_libraries(device_tests PRIVATE device_test_cases)
 
 # PoCL and its compiler are not instrumented, so the sanitizers get only the fake.
+set(memories 4200)  # The random programs have 4,096 bytes, and one task may span them all.
 if(NOT HEDDLE_SANITIZE)
   set(kinds opencl)
+  list(APPEND memories auto 400)
 endif()
 if(CUDAToolkit_FOUND)
   target_sources(device_tests PRIVATE fake_cuda.cpp)
@@ -40,9 +42,8 @@ foreach(kind IN LISTS kinds)
   endforeach()
   heddle_device_test(${kind}.lost LostDevice.* ${one})
   heddle_device_test(${kind}.own_policy OwnPolicy.* HEDDLE_DEVICES=${kind})
-  # The programs' memory has 4,096 bytes, and one task may span it all.
   foreach(policy steal fifo locality heft dada)
-    foreach(memory auto 4200 400)
+    foreach(memory IN LISTS memories)
       heddle_device_test(${kind}.random.${policy}.${memory} Random* HEDDLE_DEVICES=${kind}
                          HEDDLE_POLICY=${policy} HEDDLE_DEVICE_MEMORY=${memory} HEDDLE_THREADS=2)
     endforeach()

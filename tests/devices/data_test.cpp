@@ -13,9 +13,9 @@ using testing::ElementsAre;
 
 constexpr std::size_t cell_bytes = sizeof(Cell);
 
-void add_on_host(span<Cell> cells, Cell amount) {
+void add_on_host(span<Cell> cells, int amount) {
   for (Cell& one : cells) {
-    one += amount;
+    one += static_cast<Cell>(amount);
   }
 }
 
@@ -38,7 +38,6 @@ TEST_F(OneDevice, OutIsNotFetchedInEitherDirection) {
   heddle::scope tasks;
   tasks.spawn(fill.on(device), heddle::out(span(x)), 7);
   tasks.spawn([](span<Cell> cells) { std::ranges::fill(cells, 8); }, heddle::out(span(x)));
-  tasks.wait(heddle::noflush);
   tasks.wait();
   EXPECT_THAT(x, Each(8));
   EXPECT_EQ(done().bytes_moved(), 0);

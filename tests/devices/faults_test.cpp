@@ -92,12 +92,13 @@ TEST_F(Faults, AReductionThatFailsFoldsNothingIn) {
 }
 
 TEST_F(Faults, AnImplementationsOwnExceptionIsUnchanged) {
-  static const auto throwing =
-      everywhere("throwing", [](auto&& /*apply*/) { throw std::domain_error("mine"); });
+  struct Own : heddle::error {
+    using error::error;
+  };
+  static const auto throwing = everywhere("throwing", [](auto&& /*apply*/) { throw Own("mine"); });
   heddle::scope tasks;
   tasks.spawn(throwing.on(device));
-  EXPECT_THAT([&] { tasks.wait(); },
-              testing::ThrowsMessage<std::domain_error>(testing::StrEq("mine")));
+  EXPECT_THAT([&] { tasks.wait(); }, testing::ThrowsMessage<Own>(testing::StrEq("heddle: mine")));
 }
 
 TEST_F(Faults, AKernelThatDoesNotBuild) {
@@ -114,6 +115,12 @@ TEST_F(Faults, AKernelThatDoesNotBuild) {
     tasks.spawn(broken);
     EXPECT_THAT([&] { tasks.wait(); }, throws(part));
   }
+  static const heddle::task short_call{"short call",
+                                       heddle::opencl([](heddle::opencl_queue& queue) {
+                                         queue.launch({operations_in_opencl, "perform"}, {1}, 1);
+                                       })};
+  tasks.spawn(short_call);
+  EXPECT_THAT([&] { tasks.wait(); }, throws("takes 10 arguments, and is given 1"));
 }
 
 // This one needs a process of its own.

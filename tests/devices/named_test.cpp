@@ -36,6 +36,34 @@ TEST_F(Named, EachImplementationIsTriedAndTheFastestIsKept) {
   EXPECT_EQ(quick_calls, 27);
 }
 
+TEST_F(Named, AChainIsTriedOnTheCpusTooThoughADeviceIsAlwaysFree) {
+  static const auto slow_on_devices =
+      everywhere("slow on devices", [](auto&& apply, const auto& /*link*/) {
+        if constexpr (!std::is_same_v<decltype(apply), OnCpu&&>) {
+          std::this_thread::sleep_for(50ms);
+        }
+      });
+  Cell link = 0;
+  heddle::scope tasks;
+  for (int step = 0; step < 30; ++step) {
+    tasks.spawn(slow_on_devices, heddle::inout(link));
+  }
+  tasks.wait();
+  EXPECT_LT(done().tasks, 10);
+}
+
+TEST_F(Named, OverlapsThatADeviceCannotAddressStayOnTheCpus) {
+  static const auto mixed = everywhere("mixed", [](auto&&... /*any*/) {});
+  struct Record {
+    Cell first;
+    std::array<Cell, 2> rest;
+  } record{};
+  heddle::scope tasks;
+  tasks.spawn(mixed, heddle::inout(record), heddle::in(record.rest));
+  tasks.wait();
+  EXPECT_EQ(done().tasks, device == processor::cuda ? 1 : 0);
+}
+
 TEST_F(Named, ANameIsUsedOnce) {
   const auto declare = [](std::string_view name) {
     const heddle::task twin{name, heddle::cpu([] {})};

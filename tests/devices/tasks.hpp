@@ -94,16 +94,16 @@ auto everywhere(std::string_view name, Recipe /*recipe*/) {
 }
 
 struct Fill {
-  void operator()(auto&& apply, const auto& cells, Cell value, bool is_row_major = false) const {
-    apply(Operation::fill, value, cells, is_row_major);
+  void operator()(auto&& apply, const auto& cells, auto value, bool is_row_major = false) const {
+    apply(Operation::fill, static_cast<Cell>(value), cells, is_row_major);
   }
 };
 inline const auto fill = everywhere("fill", Fill{});
 
 struct Bump {
-  void operator()(auto&& apply, const auto& cells, Cell amount, const auto&... /*ignored*/) const {
-    apply(Operation::start, amount, cells);
-    apply(Operation::bump, 0, cells);
+  void operator()(auto&& apply, const auto& cells, auto amount, const auto&... /*ignored*/) const {
+    apply(Operation::start, static_cast<Cell>(amount), cells);
+    apply(Operation::bump, 0U, cells);
   }
 };
 inline const auto bump = everywhere("bump", Bump{});
@@ -111,9 +111,9 @@ inline const auto bump = everywhere("bump", Bump{});
 /// Adds the sum of one view's cells to each of another's.
 struct AddSum {
   void operator()(auto&& apply, const auto& from, const auto& to) const {
-    apply(Operation::start, 0, to);
-    apply(Operation::tally, 0, from);
-    apply(Operation::bump, 0, to);
+    apply(Operation::start, 0U, to);
+    apply(Operation::tally, 0U, from);
+    apply(Operation::bump, 0U, to);
   }
 };
 inline const auto add_sum = everywhere("add sum", AddSum{});

@@ -79,6 +79,7 @@ TEST_F(CostFile, ADamagedOneIsNamedAndLeftAlone) {
                                           {start + "40 0.5\n", "cut short"},
                                           {start + "40 0,5\nend\n", "line 2"},
                                           {start + "40 -1\nend\n", "line 2"},
+                                          {start + "40 1e308\nend\n", "line 2"},
                                           {start + "40\nend\n", "line 2"},
                                           {start + "40 1\nend\nmore\n", "line 3"}}) {
     write(text);

@@ -31,8 +31,10 @@ Times random_times(std::span<const processor> executors, std::mt19937& random) {
   Times times(2 + (random() % 8));
   for (std::vector<prospect>& task : times) {
     const auto lacking = random() % 8;
-    const prospect on_cpu{.can_run = lacking != 0, .run = seconds(random)};
-    const prospect on_gpu{.can_run = lacking != 1, .run = seconds(random)};
+    const prospect on_cpu{
+        .can_run = lacking != 0, .is_timed = lacking != 0, .run = seconds(random)};
+    const prospect on_gpu{
+        .can_run = lacking != 1, .is_timed = lacking != 1, .run = seconds(random)};
     for (const processor kind : executors) {
       task.push_back(kind == processor::cpu ? on_cpu : on_gpu);
     }
@@ -42,7 +44,7 @@ Times random_times(std::span<const processor> executors, std::mt19937& random) {
 
 TEST(Dada, StaysWithinTwiceTheOptimumWithNoAffinity) {
   std::mt19937 random(test::seed());
-  for (int round = 0; round < 1500 && !HasFailure(); ++round) {
+  for (int round = 0; round < (test::is_sanitized ? 150 : 1500) && !HasFailure(); ++round) {
     std::vector<processor> executors(1 + (random() % 3), processor::cpu);
     executors.insert(executors.end(), 1 + (random() % 2), processor::cuda);
     const Times times = random_times(executors, random);
@@ -65,8 +67,9 @@ TEST(Dada, StaysWithinTwiceTheOptimumWithNoAffinity) {
 TEST(Dada, KeepsATaskWithWhatItWritesUnlessThatIsMuchLater) {
   const std::array executors{processor::cpu, processor::cuda, processor::cuda};
   const auto place_with_wait = [&](double wait) {
-    const std::array on{prospect{}, prospect{.can_run = true, .wait = 10, .run = 1},
-                        prospect{.can_run = true, .wait = wait, .run = 1, .updated_bytes = 8}};
+    const std::array on{
+        prospect{}, prospect{.can_run = true, .is_timed = true, .wait = 10, .run = 1},
+        prospect{.can_run = true, .is_timed = true, .wait = wait, .run = 1, .updated_bytes = 8}};
     ready_task task{.is_timed = true, .on = on};
     make_dada()->place({.tasks = {&task, 1}, .executors = executors});
     return task.executor;

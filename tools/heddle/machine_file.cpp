@@ -135,7 +135,8 @@ policy::SimulatedMachine machine_from(const Field& root, std::span<const std::st
         std::ranges::count(machine.devices, group.name, &policy::SimulatedGroup::name) > 0) {
       field["name"].reject("a name of its own");
     }
-    if ((device_count += static_cast<double>(group.count)) > most_processors) {
+    device_count += static_cast<double>(group.count);
+    if (device_count > most_processors) {
       field["count"].reject(fmt::format("small enough for {} devices in all", most_processors));
     }
     machine.devices.push_back(group);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <heddle/detail/device_arguments.hpp>
 #include <heddle/detail/task_record.hpp>
+#include <heddle/error.hpp>
 #include <span>
 #include <string_view>
 #include <tuple>
@@ -65,6 +66,8 @@ struct named_kind {
   void (*choose)(record& task, std::size_t implementation) noexcept;
   /// Calls a device implementation. The record must be discarded when its work is done.
   void (*launch)(record& task, std::size_t implementation, void* queue, const location* where);
+  /// The kinds that can address arguments at these places.
+  processor_set (*kinds_for)(record& task, const location* where);
   /// Takes a private copy on the host for each reduction.
   void (*reduce)(record& task, reduction_step step, void* const* partials);
 };
@@ -147,8 +150,8 @@ struct named_body {
     });
   }
 
-  const Task* task;
-  processor_set required;
+  const Task* task = nullptr;
+  processor_set required = any_processor;
   std::size_t choice = first_that_fits;
 };
 
@@ -214,12 +217,35 @@ class HEDDLE_LOCAL named_record {
     base::body_of(task).choice = implementation;
   }
 
-  template <processor Kind, class Queue>
-  static void call(record& task, auto function, Queue& queue, const location* where) {
+  template <processor Kind>
+  static void with_device_arguments(record& task, const location* where, auto use) {
     const auto bind = [&]<class Argument>(const auto& declaration, auto& value) {
       return device_argument<Argument>::template bind<Kind>(declaration, value, where);
     };
-    base::with_arguments(task, bind, [&](auto&&... bound) {
+    base::with_arguments(task, bind, use);
+  }
+
+  template <processor Kind>
+  static processor_set if_addressable([[maybe_unused]] record& task,
+                                      [[maybe_unused]] const location* where) {
+    try {
+      if constexpr (travels) {
+        with_device_arguments<Kind>(task, where, [](auto&&... /*unused*/) {});
+      }
+      return only(Kind);
+    } catch (const error&) {
+      return 0;
+    }
+  }
+
+  static processor_set kinds_for(record& task, const location* where) {
+    return only(processor::cpu) | if_addressable<processor::cuda>(task, where) |
+           if_addressable<processor::opencl>(task, where);
+  }
+
+  template <processor Kind, class Queue>
+  static void call(record& task, auto function, Queue& queue, const location* where) {
+    with_device_arguments<Kind>(task, where, [&](auto&&... bound) {
       static_assert(
           std::is_invocable_v<decltype(function), Queue&, decltype(bound.get())...>,
           "heddle: a device implementation cannot be called with these arguments. For "
@@ -258,7 +284,8 @@ class HEDDLE_LOCAL named_record {
     base::with_arguments(task, take_step, [](auto... /*unused*/) {});
   }
 
-  static constexpr named_kind kind{.choose = choose, .launch = launch, .reduce = reduce};
+  static constexpr named_kind kind{
+      .choose = choose, .launch = launch, .kinds_for = kinds_for, .reduce = reduce};
 };
 
 }  // namespace heddle::detail

@@ -35,7 +35,8 @@ template <class T>
 T property_of(cl_device_id device, cl_device_info name) {
   T value{};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): some properties are handles.
-  check(clGetDeviceInfo(device, name, sizeof value, &value, nullptr), "clGetDeviceInfo");
+  check(clGetDeviceInfo(device, name, sizeof value, static_cast<void*>(&value), nullptr),
+        "clGetDeviceInfo");
   return value;
 }
 

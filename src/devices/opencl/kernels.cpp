@@ -115,6 +115,13 @@ class OpenclKernels final : public KernelStream, private opencl_queue {
       }
     };
     cl_uint count = 0;
+    clGetKernelInfo(built, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr);
+    if (count != arguments.size()) {  // It would keep the others from an earlier task.
+      throw Fault("the kernel \"" + std::string(kernel.name) + "\" takes " + std::to_string(count) +
+                  " arguments, and is given " + std::to_string(arguments.size()) +
+                  "; a span, tile or brick counts as two");
+    }
+    count = 0;
     for (const std::span<const std::byte> bytes : arguments) {
       check_for(clSetKernelArg(built, count, bytes.size(), bytes.data()),
                 [&] { return "setting argument " + std::to_string(count) + " of"; });

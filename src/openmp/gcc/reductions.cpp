@@ -86,7 +86,7 @@ void begin_implicit_group(std::unique_ptr<Copies> copies) {
 
 /// `parallel reduction(task, ...)`. The array's address starts the region's data.
 struct ReducingRegion {
-  Job job;
+  Job job{};
   unsigned threads = 0;
 
   static void run(void* self) {
