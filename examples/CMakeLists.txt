@@ -18,7 +18,7 @@ function(heddle_demo name found packages)
     endif()
     set_target_properties(demo_${name} PROPERTIES
       OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${demo_dir}
-      INSTALL_RPATH $ORIGIN/${lib_from_demos} INSTALL_RPATH_USE_LINK_PATH ON UNITY_BUILD OFF)
+      INSTALL_RPATH $ORIGIN/${lib_from_demos} INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS demo_${name} DESTINATION ${demo_dir})
   endif()
 endfunction()

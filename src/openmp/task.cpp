@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <tuple>
 #include <vector>
 
 #include "deps/event.hpp"
@@ -157,7 +158,7 @@ void Task::end_with_children(Awaited awaited) noexcept {
     return;
   }
   running_task = outer;
-  std::ignore = outer->inner_.release();
+  std::ignore = outer->inner_.release();  // It now owns itself, until its children end.
   inner_.reset();
   awaits_descendants.store(true, std::memory_order_relaxed);
   deps::let_go(*this, group().is_root() ? nullptr : &group(),

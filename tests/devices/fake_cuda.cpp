@@ -66,7 +66,7 @@ cudaError_t health() {
 }
 
 template <class Handle>
-Handle* keep(Handle made) {
+Handle* keep(const Handle& made) {
   const std::lock_guard guard(driver().mutex);
   return static_cast<Handle*>(driver().handles.emplace_back(std::make_shared<Handle>(made)).get());
 }

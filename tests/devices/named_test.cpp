@@ -23,8 +23,8 @@ const heddle::task two_ways{"two ways", heddle::cpu(count_slowly),
                             heddle::cpu([] { ++quick_calls; })};
 const heddle::task on_cpus_only{"on cpus only", heddle::cpu([](int& number) { ++number; })};
 const heddle::task on_devices_only{
-    "on devices only", heddle::cuda([](heddle::cuda_stream& /*stream*/, auto... /*any*/) {}),
-    heddle::opencl([](heddle::opencl_queue& /*queue*/, auto... /*any*/) {})};
+    "on devices only", heddle::cuda([](heddle::cuda_stream& /*stream*/, const auto&... /*any*/) {}),
+    heddle::opencl([](heddle::opencl_queue& /*queue*/, const auto&... /*any*/) {})};
 
 TEST_F(Named, EachImplementationIsTriedAndTheFastestIsKept) {
   heddle::scope tasks;

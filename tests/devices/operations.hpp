@@ -36,11 +36,11 @@ struct Extents {
 };
 
 struct Work {
-  Operation operation;
-  std::uint32_t value;
-  std::uint32_t* cells;
+  Operation operation = Operation::start;
+  std::uint32_t value = 0;
+  std::uint32_t* cells = nullptr;
   Extents extents;
-  std::uint32_t* state;
+  std::uint32_t* state = nullptr;
 };
 
 TEST_ANYWHERE inline std::uint32_t stir(std::uint32_t state, std::uint32_t value) {

@@ -13,8 +13,8 @@ namespace {
 constexpr std::size_t most_tasks = 1'000'000;
 
 struct TileRef {
-  std::size_t row;
-  std::size_t column;
+  std::size_t row = 0;
+  std::size_t column = 0;
   std::size_t matrix = 0;
 };
 
