@@ -175,7 +175,7 @@ def run_scaling(check: Check) -> None:
     runtimes: dict[str, tuple[str, dict[str, str]]] = {
         "Heddle": ("on_heddle", {}),
         "OpenMP on Heddle": ("on_openmp", on_heddle),
-        "libgomp": ("on_openmp", {"OMP_WAIT_POLICY": "active", "OMP_PROC_BIND": "true"}),
+        "libgomp": ("on_openmp", {"OMP_WAIT_POLICY": "active"}),
         "oneTBB": ("on_tbb", {}),
     }
     check.rows += [

@@ -145,9 +145,9 @@ void reject_mixed_elements() {
   throw error("two of its arguments overlap, and one starts in the middle of the other's elements");
 }
 
-void reject_cuda_launch(int code, const char* (*explain)(int code)) {
+void reject_cuda_launch(int code, const char* meaning) {
   throw error("a CUDA launch or call failed with error " + std::to_string(code) +
-              (explain != nullptr ? std::string(": ") + explain(code) : ""));
+              (meaning != nullptr ? std::string(": ") + meaning : ""));
 }
 
 }  // namespace detail

@@ -197,9 +197,9 @@ struct named_options {
 
 // A program may have its own copy of the CUDA runtime, and only that one knows of a failed launch.
 [[maybe_unused, gnu::weakref("cudaGetLastError")]] static int take_cuda_error();
-[[noreturn]] HEDDLE_API void reject_cuda_launch(int code, const char* (*explain)(int code));
 [[maybe_unused, gnu::weakref("cudaGetErrorString")]] static const char* explain_cuda_error(
     int code);
+[[noreturn]] HEDDLE_API void reject_cuda_launch(int code, const char* meaning);
 
 template <class Options, class Body, class... Arguments>
 class HEDDLE_LOCAL named_record {
@@ -268,7 +268,8 @@ class HEDDLE_LOCAL named_record {
         take_error();  // An earlier task may have thrown before its own was taken.
         call<processor::cuda>(task, function, *static_cast<cuda_stream*>(queue), where);
         if (const int code = take_error(); code != 0) {
-          reject_cuda_launch(code, explain_cuda_error);
+          reject_cuda_launch(code,
+                             explain_cuda_error != nullptr ? explain_cuda_error(code) : nullptr);
         }
       });
     }
