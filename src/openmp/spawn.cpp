@@ -40,7 +40,7 @@ void run_full(record& entry) noexcept {
   auto& full = static_cast<FullRecord&>(entry);
   Task& outer = *running_task;
   Task& task = outer.begin_inner(full.environment, mode_within(outer, full.is_final != 0));
-  if (!task.is(Task::cancellable) || full.runs_if_cancelled != 0 || !task.is_cancelled()) {
+  if (!task.is_cancelled() || full.runs_if_cancelled != 0) {
     full.body(full.data);
   }
   if (full.owns_dependences != 0) [[unlikely]] {

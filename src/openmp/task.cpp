@@ -38,8 +38,8 @@ Task& Task::add_inner() {
   return *inner_;
 }
 
-bool Task::is_cancelled() const noexcept {
-  return is(cancellable) && (team->is_cancelled() || group().is_cancelled());
+bool Task::sees_cancellation() const noexcept {
+  return team->is_cancelled() || group().is_cancelled();
 }
 
 void Task::link() noexcept {

@@ -54,7 +54,9 @@ class Task final : public sched::TeamLog {
   }
 
   /// Whether its region or one of its groups is cancelled.
-  [[nodiscard]] bool is_cancelled() const noexcept;
+  [[nodiscard]] bool is_cancelled() const noexcept {
+    return is(cancellable) && sees_cancellation();
+  }
 
   /// False in a task of the C++ API that this task's thread is running.
   [[nodiscard]] bool owns_log() const noexcept {
@@ -115,6 +117,7 @@ class Task final : public sched::TeamLog {
  private:
   static Task& begin_initial_task() noexcept;
   Task& add_inner();
+  [[nodiscard]] bool sees_cancellation() const noexcept;
   void await_children_slowly() noexcept;
   bool try_run_child() noexcept;
   void end_with_children(Awaited awaited) noexcept;

@@ -45,7 +45,7 @@ struct Bundle {
     Task& self = *running_task;
     const Block room(recipe.layout);
     for (std::uint64_t task = bundle->tasks.begin; task < bundle->tasks.end; ++task) {
-      if (self.is(Task::cancellable) && self.is_cancelled()) {
+      if (self.is_cancelled()) {
         break;
       }
       run_undeferred(self, recipe.spec, recipe.stamp(room.data(), recipe.cuts.of(task)));

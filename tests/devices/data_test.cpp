@@ -1,4 +1,5 @@
 // What reaches a device, what comes back, and when.
+#include <functional>
 #include <numeric>
 
 #include "devices/tasks.hpp"
@@ -255,6 +256,29 @@ TEST_F(OneDevice, CopyOnlyDataMovesButOrdersNothing) {
   tasks.wait_on(sum);
   reader_is_done.raise();
   EXPECT_EQ(sum, 40);
+}
+
+TEST_F(OneDevice, CopiesOverlapWithATaskInBothDirections) {
+  // It holds the device until that much has gone up and come down.
+  static const auto stall = everywhere(
+      "stall", [](auto&& /*apply*/, const auto& /*result*/, const std::function<bool()>& is_over) {
+        EXPECT_TRUE(eventually(is_over));
+      });
+  Cells result(10);
+  Cells input(20, 1);
+  Flag is_stalled;
+  const auto has_result = [&] { return done().bytes_downloaded >= 10 * cell_bytes; };
+  const auto has_copies = [&] {
+    is_stalled.raise();
+    return has_result() && done().bytes_uploaded == 20 * cell_bytes;
+  };
+  heddle::scope tasks;
+  tasks.spawn(fill.on(device), heddle::out(span(result)), 1);
+  tasks.spawn(stall.on(device), heddle::in(span(result)), std::function(has_copies));
+  is_stalled.await();
+  tasks.spawn(bump.on(device), heddle::inout(span(input)), 1);
+  tasks.wait();
+  EXPECT_THAT(input, Each(2));
 }
 
 // Memory pressure.

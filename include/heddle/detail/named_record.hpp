@@ -202,7 +202,7 @@ struct named_options {
 [[noreturn]] HEDDLE_API void reject_cuda_launch(int code, const char* meaning);
 
 template <class Options, class Body, class... Arguments>
-class HEDDLE_LOCAL named_record {
+class named_record {
  public:
   static named_options<Options> route(const Options& given, const Body& body) {
     return {given, named_call(*body.task, kind, body.required, travels)};
@@ -285,7 +285,7 @@ class HEDDLE_LOCAL named_record {
     base::with_arguments(task, take_step, [](auto... /*unused*/) {});
   }
 
-  static constexpr named_kind kind{
+  HEDDLE_LOCAL static constexpr named_kind kind{
       .choose = choose, .launch = launch, .kinds_for = kinds_for, .reduce = reduce};
 };
 

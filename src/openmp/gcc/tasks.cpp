@@ -137,7 +137,7 @@ bool try_create_plain(Task& parent, Body body, const Payload& payload) {
 /// `if(0)`, which is how most recursive programs cut off their small tasks.
 [[gnu::noinline]] void run_at_once(Body body, void* data) {
   Task& parent = Task::current();
-  if (parent.is(Task::cancellable) && parent.is_cancelled()) {
+  if (parent.is_cancelled()) {
     return;
   }
   Task& task = parent.begin_inner(parent.environment, parent.mode & Task::inherited_at_once);

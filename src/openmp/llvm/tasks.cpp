@@ -67,8 +67,7 @@ void destroy_privates(TaskData& data) {
 void run_task(void* given) {
   auto& data = *static_cast<TaskData*>(given);
   Preamble& preamble = data.preamble();
-  if (!running_task->is(Task::cancellable) || preamble.event != nullptr ||
-      !running_task->is_cancelled()) {
+  if (!running_task->is_cancelled() || preamble.event != nullptr) {
     if (!preamble.is(Preamble::tied)) {
       preamble.flags |= Preamble::running;
     }
