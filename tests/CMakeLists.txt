@@ -20,6 +20,10 @@ set(on_pocl "POCL_DEVICES=pthread pthread" POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/
 function(heddle_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;PROPERTIES")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
+  if(HEDDLE_SANITIZE STREQUAL thread)
+    list(APPEND test_ENVIRONMENT
+         TSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/tsan_suppressions.txt)
+  endif()
   set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout} ENVIRONMENT "${test_ENVIRONMENT}"
                        ${test_PROPERTIES})
 endfunction()
