@@ -22,25 +22,32 @@ function(heddle_layer name)
 endfunction()
 
 heddle_layer(platform
-  SOURCES cpus.cpp errors.cpp fence.cpp parker.cpp settings.cpp spinner.cpp stack.cpp topology.cpp
+  SOURCES cpus.cpp errors.cpp fence.cpp parker.cpp settings.cpp spinner.cpp stack.cpp
+          symbols.cpp topology.cpp trace.cpp trace_file.cpp twin.cpp
   USES Threads::Threads ${CMAKE_DL_LIBS})
 heddle_layer(sched
-  SOURCES adaptive_task.cpp chunks.cpp frames.cpp group.cpp lifetime.cpp logs.cpp offer_list.cpp
-          pool.cpp roster.cpp search.cpp shared_range.cpp sleepers.cpp source.cpp team.cpp wait.cpp
-          worker.cpp
+  SOURCES adaptive_task.cpp chunks.cpp frames.cpp group.cpp lifetime.cpp logs.cpp observation.cpp
+          offer_list.cpp pool.cpp roster.cpp search.cpp shared_range.cpp sleepers.cpp source.cpp
+          team.cpp wait.cpp worker.cpp
   USES heddle_platform)
 heddle_layer(deps
   SOURCES builder.cpp declarations.cpp dispatch.cpp event.cpp exclusion.cpp graph.cpp owner.cpp
           placement.cpp queues.cpp region.cpp region_index.cpp region_table.cpp scope.cpp
           team_tasks.cpp tracker.cpp visit.cpp window.cpp
   USES heddle_sched)
+# They belong to that layer, but no hot path gains from compiling them apart.
+file(GLOB observers CONFIGURE_DEPENDS deps/observers/*.cpp)
+add_library(heddle_observers OBJECT deps/history.cpp ${observers})
+target_compile_options(heddle_observers PRIVATE -fno-plt -fno-semantic-interposition)
+target_link_libraries(heddle_observers PUBLIC heddle_deps)
+set_target_properties(heddle_observers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 heddle_layer(data
   SOURCES byte_set.cpp cache.cpp copy_index.cpp directory.cpp footprint.cpp pieces.cpp router.cpp
           transfers.cpp
   USES heddle_deps)
 heddle_layer(policy
   SOURCES board.cpp cost_file.cpp costs.cpp dada.cpp estimator.cpp heft.cpp plan.cpp policies.cpp
-          ready_queue.cpp scheduler.cpp simulator.cpp
+          ready_queue.cpp scheduler.cpp simulator.cpp worker_simulator.cpp
   USES heddle_data)
 heddle_layer(devices
   SOURCES launcher.cpp lifetime.cpp loader.cpp mover.cpp named_tasks.cpp runtime.cpp scope.cpp
@@ -48,7 +55,8 @@ heddle_layer(devices
   USES heddle_policy)
 # No hot path gains from compiling these apart, and together they take a third of the time.
 set_target_properties(heddle_data heddle_policy heddle_devices PROPERTIES UNITY_BUILD ON)
-set(heddle_layers heddle_platform heddle_sched heddle_deps heddle_data heddle_policy heddle_devices)
+set(heddle_layers heddle_platform heddle_sched heddle_deps heddle_observers heddle_data
+                  heddle_policy heddle_devices)
 set(heddle_layers ${heddle_layers} PARENT_SCOPE)
 
 find_path(HWLOC_INCLUDE_DIR hwloc.h)
@@ -58,6 +66,18 @@ if(HWLOC_INCLUDE_DIR)
   target_include_directories(heddle_platform SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
 else()
   target_sources(heddle_platform PRIVATE platform/topology_none.cpp)
+endif()
+
+find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h)
+heddle_part("source lines" LIBDW_INCLUDE_DIR libdw-dev)
+if(LIBDW_INCLUDE_DIR)
+  target_sources(heddle_platform PRIVATE platform/symbols_libdw.cpp)
+  target_include_directories(heddle_platform SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR})
+else()
+  target_sources(heddle_platform PRIVATE platform/symbols_none.cpp)
+endif()
+if(HEDDLE_SANITIZE MATCHES thread)
+  target_compile_definitions(heddle_platform PRIVATE HEDDLE_HAS_THREAD_SANITIZER)
 endif()
 
 add_library(heddle SHARED)

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <heddle/detail/config.hpp>
 #include <memory>
 #include <optional>
@@ -46,7 +47,16 @@ namespace detail {
 
 /// Locks out split(). False if the work is cancelled.
 HEDDLE_API bool begin_take(sched::AdaptiveTask& task) noexcept;
-HEDDLE_API void end_take(sched::AdaptiveTask& task) noexcept;
+/// `steps` is how many parts the piece could have been cut into.
+HEDDLE_API void end_take(sched::AdaptiveTask& task, std::uint64_t steps) noexcept;
+
+struct step_range {
+  std::uint64_t begin;
+  std::uint64_t end;
+};
+
+inline std::uint64_t steps_in(const step_range& piece) noexcept { return piece.end - piece.begin; }
+inline std::uint64_t steps_in(const auto& /*piece*/) noexcept { return 1; }
 
 /// What can be done with one type of splittable work.
 struct adaptive_kind {
@@ -68,7 +78,7 @@ struct HEDDLE_LOCAL adaptive_functions {
       if (!piece) {
         return;
       }
-      end_take(task);
+      end_take(task, detail::steps_in(*piece));
       if constexpr (requires { work.run(std::move(*piece), others); }) {
         work.run(std::move(*piece), others);
       } else {
@@ -101,7 +111,7 @@ struct HEDDLE_LOCAL adaptive_functions {
 /// parts are finished and joined. An exception stops the parts split from the one that threw, and
 /// is rethrown here.
 template <splittable Work>
-void run_adaptive(Work& work) {
+[[gnu::always_inline]] inline void run_adaptive(Work& work) {
   detail::run_adaptive(detail::adaptive_functions<Work>::kind, std::addressof(work));
 }
 

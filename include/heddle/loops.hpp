@@ -14,7 +14,8 @@ namespace heddle {
 /// Calls `body(i)` for each i in [begin, end). Iterations must not depend on each other.
 /// If some throw, the exception of the first of them is rethrown.
 template <class Body>
-void parallel_for(std::integral auto begin, std::integral auto end, const Body& body) {
+[[gnu::always_inline]] inline void parallel_for(std::integral auto begin, std::integral auto end,
+                                                const Body& body) {
   const auto axis = detail::make_axis(begin, end);
   detail::check_body<Body>(axis);
   detail::run_nest(1, axis, [&](std::uint64_t /*line*/) { return detail::line_of(body); });
@@ -22,8 +23,10 @@ void parallel_for(std::integral auto begin, std::integral auto end, const Body& 
 
 /// Calls `body(i, j)`. As in nested `for` loops, j varies fastest.
 template <class Body>
-void parallel_for(std::integral auto i_begin, std::integral auto i_end, std::integral auto j_begin,
-                  std::integral auto j_end, const Body& body) {
+[[gnu::always_inline]] inline void parallel_for(std::integral auto i_begin,
+                                                std::integral auto i_end,
+                                                std::integral auto j_begin,
+                                                std::integral auto j_end, const Body& body) {
   const auto outer = detail::make_axis(i_begin, i_end);
   const auto inner = detail::make_axis(j_begin, j_end);
   detail::check_body<Body>(outer, inner);
@@ -33,9 +36,12 @@ void parallel_for(std::integral auto i_begin, std::integral auto i_end, std::int
 
 /// Calls `body(i, j, k)`. As in nested `for` loops, k varies fastest.
 template <class Body>
-void parallel_for(std::integral auto i_begin, std::integral auto i_end, std::integral auto j_begin,
-                  std::integral auto j_end, std::integral auto k_begin, std::integral auto k_end,
-                  const Body& body) {
+[[gnu::always_inline]] inline void parallel_for(std::integral auto i_begin,
+                                                std::integral auto i_end,
+                                                std::integral auto j_begin,
+                                                std::integral auto j_end,
+                                                std::integral auto k_begin,
+                                                std::integral auto k_end, const Body& body) {
   const auto outer = detail::make_axis(i_begin, i_end);
   const auto middle = detail::make_axis(j_begin, j_end);
   const std::uint64_t lines = detail::nest_size(outer.count, middle.count);
@@ -52,8 +58,9 @@ void parallel_for(std::integral auto i_begin, std::integral auto i_end, std::int
 /// associative. The grouping depends only on the range, so the result has the same bits at any
 /// worker count.
 template <class T, class Map, class Op>
-[[nodiscard]] T parallel_reduce(std::integral auto begin, std::integral auto end, T initial,
-                                const Map& map, const Op& op) {
+[[nodiscard, gnu::always_inline]] inline T parallel_reduce(std::integral auto begin,
+                                                           std::integral auto end, T initial,
+                                                           const Map& map, const Op& op) {
   const auto axis = detail::make_axis(begin, end);
   using index = decltype(axis.first);
   using mapped = std::remove_cvref_t<std::invoke_result_t<const Map&, index>>;

@@ -58,7 +58,7 @@ class scope {
   }
 
   template <class Body, class... Arguments>
-  void spawn(const options& given, Body&& body, Arguments&&... arguments) {
+  [[gnu::always_inline]] void spawn(const options& given, Body&& body, Arguments&&... arguments) {
     append(detail::given_options{.label = given.label, .priority = given.priority},
            std::forward<Body>(body), detail::as_argument(std::forward<Arguments>(arguments))...);
   }
@@ -125,19 +125,22 @@ class scope {
       record_type::write(record, bytes, given, std::forward<Body>(body), arguments...);
       if (is_dispatched) {
         detail::publish_for_dispatch(log_);
+        detail::keep_return_address();
         return;
       }
       log_.tail.publish(record + bytes);
       if (given.has_priority()) {
         detail::announce_priority(log_, record);
+        detail::keep_return_address();
       } else if (detail::pending_request() != 0) [[unlikely]] {
         detail::announce(log_, record);
+        detail::keep_return_address();
       }
     }
   }
 
   template <class Options, detail::named Task, class... Arguments>
-  void append(const Options& given, Task&& task, Arguments... arguments) {
+  [[gnu::always_inline]] void append(const Options& given, Task&& task, Arguments... arguments) {
     using record = detail::named_record<Options, decltype(detail::body_for(task)), Arguments...>;
     const auto body = detail::body_for(task);
     append(record::route(given, body), body, std::move(arguments)...);

@@ -4,16 +4,23 @@
 
 #include "devices/runtime.hpp"
 #include "devices/scope.hpp"
+#include "platform/address.hpp"
+#include "platform/trace.hpp"
 
 namespace heddle::devices {
 namespace {
 
+namespace trace = platform::trace;
 using Outcome = policy::Scheduler::Outcome;
 
 /// The first task of a group releases its successors at most this late.
 constexpr double longest_group_seconds = 300e-6;
 
 thread_local constinit bool is_launcher = false;
+
+std::uint64_t handle_of(const Task& task) noexcept {
+  return platform::address_of(task.node.record);
+}
 
 bool may_join(std::span<Task* const> group, const Task& task) noexcept {
   const Task& first = *group.front();
@@ -50,6 +57,7 @@ void Launcher::launch(std::span<policy::Job* const> jobs) {
     Group& group = in_flight_.emplace_back();
     do {
       group.tasks.push_back(static_cast<Task*>(*next++));
+      trace::emit(trace::Event::launch, {handle_of(*group.tasks.back()), space_ - 1});
     } while (next != jobs.end() && may_join(group.tasks, static_cast<Task&>(**next)));
 
     if (Task& first = *group.tasks.front(); first.failure) {
@@ -108,6 +116,10 @@ void Launcher::fail(Task& task, const std::exception_ptr& cause) {
 }
 
 void Launcher::finish(const Group& group, std::optional<double> seconds) {
+  for (const Task* task : group.tasks) {
+    const auto nanoseconds = static_cast<std::uint64_t>(seconds.value_or(0) * 1e9);
+    trace::emit(trace::Event::land, {handle_of(*task), nanoseconds});
+  }
   const bool has_failure =
       std::ranges::any_of(group.tasks, [](const Task* task) { return bool(task->failure); });
   if (has_failure) {

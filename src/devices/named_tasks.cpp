@@ -11,6 +11,8 @@
 #include "deps/graph.hpp"
 #include "devices/launcher.hpp"
 #include "devices/runtime.hpp"
+#include "sched/observation.hpp"
+#include "sched/pool.hpp"
 #include "sched/worker.hpp"
 
 namespace heddle {
@@ -43,6 +45,11 @@ std::string list_of(processor_set kinds) {
     }
   }
   return list;
+}
+
+bool must_stay_on_cpus() {
+  sched::Pool::instance();  // It reads the settings.
+  return sched::observers.keep_tasks_at_home();
 }
 
 [[noreturn]] void reject_unusable(const policy::TaskType& type, processor_set required,
@@ -103,6 +110,9 @@ named_call::named_call(const named_task& task, const named_kind& its_kind, proce
     throw error("a device implementation cannot spawn task \"" + type->name + "\"");
   }
   usable = kinds_of(*type) & required & (travels ? any_processor : only_cpus);
+  if (usable > only_cpus && (usable & only_cpus) != 0 && must_stay_on_cpus()) {
+    usable = only_cpus;
+  }
   if (usable > only_cpus) {
     usable &= Runtime::instance().kinds();
   }
@@ -131,8 +141,11 @@ void publish_for_dispatch(task_log& log) {
   deps::Graph& graph = deps::ensure_dispatch(log, *self, Runtime::instance());
   description summary;
   added.kind->describe(added, summary);
-  if (summary.priority != 0) {
+  if (summary.priority != 0 || sched::observers.shuffles) {
     graph.builder.expect_priority();
+  }
+  if (sched::is_observed()) [[unlikely]] {
+    sched::observe_spawn(log, added, __builtin_return_address(0));
   }
   log.tail.publish(added.next);
   deps::build_for_dispatch(graph);

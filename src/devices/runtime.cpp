@@ -10,11 +10,13 @@
 #include "platform/clock.hpp"
 #include "platform/cpus.hpp"
 #include "platform/errors.hpp"
+#include "platform/trace.hpp"
 #include "sched/pool.hpp"
 
 namespace heddle::devices {
 namespace {
 
+namespace trace = platform::trace;
 using data::Direction;
 using data::Space;
 
@@ -40,6 +42,7 @@ Runtime::Runtime(const platform::Settings& settings, std::vector<std::unique_ptr
       bells_(devices_.size()) {
   for (const std::unique_ptr<Device>& device : devices_) {
     kinds_ |= detail::only(device->info.kind);
+    trace::describe(trace::Event::device, {}, {device->name});
   }
   load_costs(settings.costs);
 }
@@ -85,6 +88,8 @@ void Runtime::move_data(Space space, Direction direction) {
   while (true) {
     const std::shared_ptr<data::Transfer> transfer = Lock(*this).await_transfer(space, direction);
     std::exception_ptr failure = transfer->after.failure();
+    trace::emit(trace::Event::transfer,
+                {space - 1, direction == Direction::to_host ? 1U : 0U, transfer->bytes.size()});
     const double start = now();
     try {
       if (!failure) {
@@ -95,6 +100,7 @@ void Runtime::move_data(Space space, Direction direction) {
       check_for_loss(space);
     }
     const double seconds = now() - start;
+    trace::emit(trace::Event::arrive);
     const Lock lock(*this);
     lock->end(*transfer, std::move(failure), seconds);
     lock->advance();

@@ -8,6 +8,7 @@
 #include "deps/description.hpp"
 #include "devices/scope.hpp"
 #include "platform/address.hpp"
+#include "sched/observation.hpp"
 
 namespace heddle::devices {
 namespace {
@@ -114,7 +115,7 @@ bool Task::run_on_host() noexcept {
     if (call_ != nullptr) {
       call_->kind->choose(record, implementation);
     }
-    record.kind->run(record);
+    sched::run(record);
     return !node.failed;
   }
   try {

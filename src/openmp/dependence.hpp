@@ -11,7 +11,7 @@ class TaskGroup;
 
 /// One item of a `depend` clause. OpenMP goes by addresses alone, so it is a region of one byte.
 struct Dependence {
-  enum class Kind : detail::access_group {
+  enum class Kind : std::uint32_t {
     inout = detail::groups::exclusive,
     in = detail::groups::readers,
     inoutset = detail::groups::concurrent,
@@ -24,10 +24,13 @@ struct Dependence {
 
   std::uintptr_t address;
   Kind kind;
+  std::uint32_t known_bytes;  // For the checker. Only Clang gives an item's length.
 
   /// A made-up item that tells a group's tasks from their older siblings.
   static Dependence on_group(const TaskGroup& group, Kind kind) noexcept {
-    return {.address = end_of_memory + reinterpret_cast<std::uintptr_t>(&group), .kind = kind};
+    return {.address = end_of_memory + reinterpret_cast<std::uintptr_t>(&group),
+            .kind = kind,
+            .known_bytes = 0};
   }
 
   [[nodiscard]] detail::access access() const noexcept {

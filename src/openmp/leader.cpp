@@ -97,6 +97,8 @@ void Leader::begin(Demand demand, const Nesting& nesting, const Controls& contro
   Slot& slot = stack.push();
   const auto try_start = [&] {
     slot.region->prepare(with_size(nesting, slot.region->size()), controls);
+    slot.region->set_code(demand.body != nullptr ? reinterpret_cast<std::uintptr_t>(demand.body)
+                                                 : reinterpret_cast<std::uintptr_t>(job.code));
     return slot.region->try_start(job);
   };
   const bool suits = slot.region != nullptr && slot.terms == terms &&

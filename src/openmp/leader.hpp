@@ -16,7 +16,8 @@ class Leader {
   struct Demand {
     int threads = 1;
     bool may_shrink = false;
-    int claimed = 0;  // From the origin's count. They are given back at the end.
+    int claimed = 0;           // From the origin's count. They are given back at the end.
+    void (*body)() = nullptr;  // As in TeamRequest.
   };
 
   /// The calling thread's, which lasts until the thread ends.

@@ -5,6 +5,7 @@
 #include "openmp/task.hpp"
 #include "platform/futex.hpp"
 #include "platform/polling.hpp"
+#include "sched/observation.hpp"
 #include "sched/team.hpp"
 
 namespace heddle::openmp {
@@ -20,6 +21,7 @@ constexpr int most_pauses = 32;
 alignas(platform::cache_distance) constinit Lock atomic_lock;
 
 void Lock::lock_contended() noexcept {
+  const sched::Blocked blocked(sched::Reason::lock, this);
   platform::Patience patience = Task::current().team->patience();
   patience.spin = std::min(patience.spin, longest_spin);
   int pauses = 1;

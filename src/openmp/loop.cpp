@@ -56,6 +56,10 @@ void Loop::begin(const LoopPlan& plan) noexcept {
   stride_ = step_ * agreed.schedule.chunk;
   draws_ = 0;
   is_at_last_ = false;
+  const bool is_static =
+      shared_->method == Method::blocks || shared_->method == Method::round_robin;
+  using platform::trace::Share;
+  trace_share(is_static ? Share::static_loop : Share::dynamic_loop, agreed.iterations.count);
 }
 
 bool Loop::next(Chunk& chunk) noexcept {
@@ -66,6 +70,7 @@ bool Loop::next(Chunk& chunk) noexcept {
   const Span span = is_at_last_ ? Span{} : draw();
   if (span.is_empty()) {
     slice_ = nullptr;
+    trace_share(platform::trace::Share::nothing);
     return false;
   }
   const LoopPlan& plan = shared_->plan;

@@ -89,7 +89,7 @@ void begin_parallel(TeamRequest request, Job job) noexcept {
                         .inner_binding = inner_binding_for(request, outer),
                         .leader = task.member.position};
 
-  Leader::Demand demand{.threads = wanted_threads(task, request)};
+  Leader::Demand demand{.threads = wanted_threads(task, request), .body = request.body};
   demand.may_shrink = nesting.in_engine_task && controls.dynamic.value_or(request.threads == 0);
   if (controls.thread_limit != unlimited && demand.threads > 1) {
     demand.threads = claim_threads(*outer.origin, demand.threads, controls.thread_limit);

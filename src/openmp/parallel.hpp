@@ -12,6 +12,7 @@ struct TeamRequest {
   int threads = 0;
   Binding binding = Binding::none;
   bool passes_binding_on = false;  // To inner regions that have none of their own, as libgomp does.
+  void (*body)() = nullptr;        // The user's code, if the job's is the runtime's own.
 };
 
 /// Starts `job` on the other members. The caller is then the leader, and runs its own share.

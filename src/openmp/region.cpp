@@ -40,8 +40,13 @@ bool Member::cancellable_barrier() noexcept {
 
 bool Member::claim_single() noexcept {
   std::uint64_t unclaimed = singles_++;
-  return region.singles_.load(std::memory_order_relaxed) == unclaimed &&
-         region.singles_.compare_exchange_strong(unclaimed, singles_, std::memory_order_relaxed);
+  const bool is_claimed =
+      region.singles_.load(std::memory_order_relaxed) == unclaimed &&
+      region.singles_.compare_exchange_strong(unclaimed, singles_, std::memory_order_relaxed);
+  if (is_claimed) {
+    trace_share(platform::trace::Share::single);
+  }
+  return is_claimed;
 }
 
 void* Member::broadcast(void* given) noexcept {

@@ -13,6 +13,7 @@
 #include "openmp/places.hpp"
 #include "openmp/task.hpp"
 #include "openmp/workshare.hpp"
+#include "sched/observation.hpp"
 #include "sched/team.hpp"
 
 namespace heddle::openmp {
@@ -103,7 +104,11 @@ class Region final : public sched::Team {
 
   /// For waits that run no tasks. It gives up if the region is cancelled.
   void poll_until(const auto& condition) const noexcept {
-    platform::poll_until(patience(), [&] { return condition() || is_cancelled(); });
+    const auto is_over = [&] { return condition() || is_cancelled(); };
+    if (!platform::spin_briefly(patience(), is_over)) {
+      const sched::Blocked blocked(sched::Reason::turn, this);
+      platform::poll_until(patience(), is_over);
+    }
   }
 
   /// For members that fold their copies into a shared variable.
@@ -130,6 +135,11 @@ class Region final : public sched::Team {
 Workshare& Member::enter_workshare(const auto& prepare) noexcept {
   workshare_ = &region.workshares_.advance(*workshare_, region.patience(), prepare);
   return *workshare_;
+}
+
+/// Tells a trace what the calling member is doing from now on.
+inline void trace_share(platform::trace::Share share, std::uint64_t iterations = 0) noexcept {
+  sched::trace(sched::Event::share, share, iterations);
 }
 
 /// Gives the calling thread a worker.

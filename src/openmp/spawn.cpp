@@ -8,6 +8,7 @@
 #include "openmp/region.hpp"
 #include "openmp/settings.hpp"
 #include "sched/logs.hpp"
+#include "sched/observation.hpp"
 
 namespace heddle::openmp {
 namespace {
@@ -36,37 +37,8 @@ void free_dependences(FullRecord& full) noexcept {
   delete[] list;
 }
 
-void run_full(record& entry) noexcept {
-  auto& full = static_cast<FullRecord&>(entry);
-  Task& outer = *running_task;
-  Task& task = outer.begin_inner(full.environment, mode_within(outer, full.is_final != 0));
-  if (!task.is_cancelled() || full.runs_if_cancelled != 0) {
-    full.body(full.data);
-  }
-  if (full.owns_dependences != 0) [[unlikely]] {
-    free_dependences(full);
-  }
-  if (full.event != nullptr) [[unlikely]] {
-    task.end(Task::Awaited::by_event);
-    full.event->finish_running_task();
-  } else {
-    task.end(full.dependence_count > 0 ? Task::Awaited::by_successors
-                                       : Task::Awaited::by_parent_alone);
-  }
-}
-
-void describe_full(const record& entry, detail::description& out) noexcept {
-  auto& full = const_cast<FullRecord&>(static_cast<const FullRecord&>(entry));
-  const Dependence* list = std::atomic_ref(full.dependences).load(std::memory_order_relaxed);
-  const std::size_t count = list != nullptr ? full.dependence_count : 0;
-  const std::size_t before = std::exchange(out.count, out.count + count);
-  bool commutative = false;
-  for (std::size_t index = 0; index < count && out.count <= out.capacity; ++index) {
-    out.accesses[before + index] = list[index].access();
-    commutative |= list[index].kind == Dependence::Kind::mutexinoutset;
-  }
-  out.priority = full.priority;
-  out.commutative = commutative;
+std::uintptr_t body_of(const record& entry) noexcept {
+  return reinterpret_cast<std::uintptr_t>(static_cast<const PlainRecord&>(entry).body);
 }
 
 std::byte* align_up(std::byte* address, std::size_t alignment) noexcept {
@@ -96,8 +68,56 @@ void describe_plain(const record& /*task*/, detail::description& out) noexcept {
   out.commutative = false;
 }
 
-const detail::record_kind PlainRecord::plain_kind{run_plain, never_discard, describe_plain};
-const detail::record_kind FullRecord::full_kind{run_full, never_discard, describe_full};
+void FullRecord::run(record& entry) noexcept {
+  auto& full = static_cast<FullRecord&>(entry);
+  Task& outer = *running_task;
+  Task& task = outer.begin_inner(full.environment, mode_within(outer, full.is_final != 0));
+  if (!task.is_cancelled() || full.runs_if_cancelled != 0) {
+    full.body(full.data);
+  }
+  if (full.owns_dependences != 0) [[unlikely]] {
+    free_dependences(full);
+  }
+  if (full.event != nullptr) [[unlikely]] {
+    task.end(Task::Awaited::by_event);
+    full.event->finish_running_task();
+  } else {
+    task.end(full.dependence_count > 0 ? Task::Awaited::by_successors
+                                       : Task::Awaited::by_parent_alone);
+  }
+}
+
+void FullRecord::describe(const record& entry, detail::description& out) noexcept {
+  auto& full = const_cast<FullRecord&>(static_cast<const FullRecord&>(entry));
+  const Dependence* list = std::atomic_ref(full.dependences).load(std::memory_order_relaxed);
+  const std::size_t count = list != nullptr ? full.dependence_count : 0;
+  const std::size_t before = std::exchange(out.count, out.count + count);
+  bool commutative = false;
+  for (std::size_t index = 0; index < count && out.count <= out.capacity; ++index) {
+    out.accesses[before + index] = list[index].access();
+    commutative |= list[index].kind == Dependence::Kind::mutexinoutset;
+  }
+  out.priority = full.priority;
+  out.commutative = commutative;
+}
+
+/// With no length, all that is known of an item is its first byte.
+void FullRecord::inspect(const record& entry, detail::inspector& out) {
+  const auto& full = static_cast<const FullRecord&>(entry);
+  for (const Dependence& item : std::span(full.dependences, full.dependence_count)) {
+    detail::access use = item.access();
+    use.bytes.width = std::max<std::size_t>(use.bytes.width, item.known_bytes);
+    use.moves = item.kind == Dependence::Kind::in ? detail::motion::in : detail::motion::inout;
+    out.next_argument();
+    if (item.address < Dependence::end_of_memory) {
+      out.add({.use = use});
+    }
+  }
+}
+
+const detail::record_kind PlainRecord::plain_kind{run_plain, never_discard, describe_plain, body_of,
+                                                  nullptr};
+const detail::record_kind FullRecord::full_kind = kind_with(body_of);
 
 bool may_reserve(const Task& parent) noexcept {
   return !parent.is(Task::reserving) && (parent.owns_log() || parent.is(Task::unlinked));
@@ -157,7 +177,7 @@ void commit(Task& parent, const TaskSpec& spec, void* data) noexcept {
   }
 
   auto* full = ::new (start) FullRecord;
-  full->kind = &FullRecord::full_kind;
+  full->kind = spec.kind;
   full->next = fits ? end : parent.reserved_end;
   full->environment = parent.environment;
   full->body = spec.body;
@@ -173,7 +193,9 @@ void commit(Task& parent, const TaskSpec& spec, void* data) noexcept {
   parent.set(Task::reserving, false);
   const deps::Announcement news{.has_priority = full->priority != 0,
                                 .has_event = spec.event != nullptr};
-  if (!news.has_priority && !news.has_event) [[likely]] {
+  if (sched::is_observed()) [[unlikely]] {
+    sched::observe_spawn(parent, *full, nullptr);  // Once it has run, its data may be gone.
+  } else if (!news.has_priority && !news.has_event) [[likely]] {
     publish(parent, *full);
     return;
   }

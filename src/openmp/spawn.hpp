@@ -14,6 +14,10 @@ namespace heddle::openmp {
 
 using Body = void (*)(void*);
 
+/// A team's tasks cannot fail, so the engine never discards one.
+void never_discard(detail::record& task) noexcept;
+void describe_plain(const detail::record& task, detail::description& out) noexcept;
+
 /// A task with no clause that matters to the runtime. Its data follows it.
 struct PlainRecord : detail::record {
   const Environment* environment;
@@ -33,15 +37,22 @@ struct FullRecord : PlainRecord {
   std::uint32_t runs_if_cancelled : 1;
   std::uint32_t owns_dependences : 1;
 
+  static void run(detail::record& entry) noexcept;
+  static void describe(const detail::record& entry, detail::description& out) noexcept;
+  static void inspect(const detail::record& entry, detail::inspector& out);
+
+  /// For a task whose `body` is the runtime's own. `code` finds the user's.
+  static constexpr detail::record_kind kind_with(
+      decltype(detail::record_kind::code) code) noexcept {
+    return {run, never_discard, describe, code, inspect};
+  }
+
   static const detail::record_kind full_kind;
 };
 
-/// A team's tasks cannot fail, so the engine never discards one.
-void never_discard(detail::record& task) noexcept;
-void describe_plain(const detail::record& task, detail::description& out) noexcept;
-
 struct TaskSpec {
   Body body = nullptr;
+  const detail::record_kind* kind = &FullRecord::full_kind;
   std::span<const Dependence> dependences{};
   deps::Event* event = nullptr;
   int priority = 0;
@@ -66,7 +77,7 @@ struct Layout {
 [[gnu::always_inline]] inline void publish(Task& parent, const detail::record& record) noexcept {
   parent.tail.publish(record.next);
   if (sched::request_is_raised()) [[unlikely]] {
-    deps::announce(parent);
+    deps::announce(parent, record);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "openmp/task.hpp"
+#include "sched/observation.hpp"
 
 namespace heddle::openmp {
 
@@ -60,7 +61,10 @@ std::unique_ptr<TaskGroup> end_group() noexcept {
   } else {
     task.await_descendants({.team = task.team, .group = group.get()});
   }
-  group->await_loose(*task.team);
+  {
+    const sched::Paused paused({.reason = sched::Reason::tasks, .scope = group.get()});
+    group->await_loose(*task.team);
+  }
   task.set(Task::marking, group->outer_was_marked);
   task.environment = &group->outer->environment_with(task.controls());
   return group;

@@ -30,6 +30,7 @@ std::uint64_t task_count(std::uint64_t iterations, Grain grain) noexcept {
 
 struct Recipe {
   TaskSpec spec;
+  std::uintptr_t code;
   Layout layout;
   Cuts cuts;
   Stamp stamp;
@@ -52,7 +53,13 @@ struct Bundle {
     }
     std::destroy_at(bundle);
   }
+
+  static std::uintptr_t code(const detail::record& entry) noexcept {
+    return static_cast<const Bundle*>(static_cast<const FullRecord&>(entry).data)->recipe->code;
+  }
 };
+
+constexpr detail::record_kind bundle_kind = FullRecord::kind_with(Bundle::code);
 
 }  // namespace
 
@@ -71,9 +78,12 @@ bool Cuts::are_worth_bundling() const noexcept {
   return tasks_ >= 2 * bundles_per_thread * team_size();
 }
 
-void spawn_in_bundles(const TaskSpec& spec, Layout layout, const Cuts& cuts, Stamp stamp) {
-  const auto recipe = std::make_shared<const Recipe>(Recipe{spec, layout, cuts, std::move(stamp)});
+void spawn_in_bundles(const TaskSpec& spec, std::uintptr_t code, Layout layout, const Cuts& cuts,
+                      Stamp stamp) {
+  const auto recipe =
+      std::make_shared<const Recipe>(Recipe{spec, code, layout, cuts, std::move(stamp)});
   const TaskSpec bundle_spec{.body = Bundle::run,
+                             .kind = &bundle_kind,
                              .priority = spec.priority,
                              .is_undeferred = spec.is_undeferred,
                              .runs_if_cancelled = true};

@@ -46,6 +46,8 @@ class Cuts {
 using Stamp = std::function<void*(std::byte* room, Span span)>;
 
 /// Defers bundles of neighbouring tasks. Whoever takes a bundle runs its tasks one after the other.
-void spawn_in_bundles(const TaskSpec& spec, Layout layout, const Cuts& cuts, Stamp stamp);
+/// `code` is the user's.
+void spawn_in_bundles(const TaskSpec& spec, std::uintptr_t code, Layout layout, const Cuts& cuts,
+                      Stamp stamp);
 
 }  // namespace heddle::openmp

@@ -1,5 +1,7 @@
 #include "platform/settings.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -101,7 +103,28 @@ bool parse_costs(std::string_view text, Settings& into) {
   return !text.empty();
 }
 
+bool parse_trace(std::string_view text, Settings& into) {
+  into.trace = text != "none" ? text : "";
+  return !text.empty();
+}
+
+bool parse_checking(std::string_view text, Settings& into) {
+  const Checking some = text == "all" ? Checking::all : Checking::usual;
+  into.checking = text == "0" ? Checking::none : some;
+  return text == "0" || text == "1" || text == "all";
+}
+
+bool parse_shuffle(std::string_view text, Settings& into) {
+  std::uint64_t seed = 0;
+  const auto [end, fault] = std::from_chars(text.begin(), text.end(), seed);
+  if (fault == std::errc{} && end == text.end()) {
+    into.shuffle_seed = seed;
+  }
+  return into.shuffle_seed || text == "none";
+}
+
 std::string automatic() { return "auto"; }
+std::string none() { return "none"; }
 
 constexpr std::array table{
     Setting{.name = "HEDDLE_THREADS",
@@ -112,7 +135,7 @@ constexpr std::array table{
     Setting{.name = "HEDDLE_BIND",
             .meaning = "whether each worker is bound to a core",
             .accepted = "none or cores",
-            .default_value = [] { return std::string("none"); },
+            .default_value = none,
             .parse = parse_binding},
     Setting{.name = "HEDDLE_DEVICES",
             .meaning = "the devices to use",
@@ -134,6 +157,21 @@ constexpr std::array table{
             .accepted = "auto, none, or a file's path",
             .default_value = automatic,
             .parse = parse_costs},
+    Setting{.name = "HEDDLE_TRACE",
+            .meaning = "where to record the run",
+            .accepted = "none, or a file's path",
+            .default_value = none,
+            .parse = parse_trace},
+    Setting{.name = "HEDDLE_CHECK",
+            .meaning = "whether to check the tasks' declarations",
+            .accepted = "0, 1, or all",
+            .default_value = [] { return std::string("0"); },
+            .parse = parse_checking},
+    Setting{.name = "HEDDLE_SHUFFLE",
+            .meaning = "the seed of a random order for the tasks",
+            .accepted = "none, or a whole number",
+            .default_value = none,
+            .parse = parse_shuffle},
 };
 
 /// Never destroyed: static destructors may start the workers.
@@ -198,11 +236,22 @@ void override_setting(std::string_view name, std::string_view value) {
   throw error("there is no setting \"" + std::string(name) + "\"; the settings are" + known);
 }
 
+bool program_seeks_races() noexcept {
+#ifdef HEDDLE_HAS_THREAD_SANITIZER
+  return false;
+#else
+  return dlsym(RTLD_DEFAULT, "__tsan_create_fiber") != nullptr;
+#endif
+}
+
 Settings read_settings() {
   Settings settings;
   for (const Setting& setting : table) {
     const std::optional<std::string> given = given_value(setting);
     parse_or_throw(setting, given ? *given : setting.default_value(), settings);
+  }
+  if (settings.checking != Checking::none || settings.shuffle_seed || program_seeks_races()) {
+    settings.threads = 1;
   }
   return settings;
 }

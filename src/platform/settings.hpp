@@ -13,6 +13,7 @@
 namespace heddle::platform {
 
 enum class Binding : std::uint8_t { none, cores };
+enum class Checking : std::uint8_t { none, usual, all };
 
 inline constexpr std::array<std::string_view, 5> policy_names{"steal", "fifo", "locality", "heft",
                                                               "dada"};
@@ -30,6 +31,9 @@ struct Settings {
   std::optional<std::size_t> device_memory;
   std::string policy;  // A name, or the path of a library.
   std::string costs;   // "auto", "none", or a path.
+  std::string trace;   // A path, or empty.
+  Checking checking = Checking::none;
+  std::optional<std::uint64_t> shuffle_seed;
 };
 
 struct Setting {
@@ -54,7 +58,10 @@ std::optional<std::string> given_value(const Setting& setting);
 /// Throws `heddle::error` for an unknown name or a bad value.
 void override_setting(std::string_view name, std::string_view value);
 
-/// Throws `heddle::error` for a bad value.
+/// Whether the program is built with ThreadSanitizer, and this library is not.
+[[nodiscard]] bool program_seeks_races() noexcept;
+
+/// Throws `heddle::error` for a bad value. A run that is checked or shuffled gets one worker.
 Settings read_settings();
 
 }  // namespace heddle::platform

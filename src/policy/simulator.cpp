@@ -18,6 +18,9 @@ using data::Direction;
 constexpr double never = std::numeric_limits<double>::infinity();
 
 double seconds_on(const SimulatedGroup& group, const SimulatedTask& task) {
+  if (task.closure_seconds) {
+    return *task.closure_seconds;
+  }
   const double speed = group.flops_per_second[task.kernel];
   return speed > 0 ? group.seconds_per_task + (task.flops / speed) : never;
 }
@@ -117,11 +120,13 @@ class Simulation final : public Client {
       SimulatedJob& job = jobs_.emplace_back();
       job.client = this;
       job.task = &task;
-      job.type = &types_[task.kernel];
-      job.usable = kinds_of(*job.type);
+      if (!task.closure_seconds) {
+        job.type = &types_[task.kernel];
+        job.usable = kinds_of(*job.type);
+        job.footprint = data::Footprint(task.accesses);
+      }
       job.priority = task.priority;
       job.serial = jobs_.size();
-      job.footprint = data::Footprint(task.accesses);
       job.unfinished_predecessors = task.predecessors.size();
       for (const std::size_t predecessor : task.predecessors) {
         jobs_[predecessor].successors.push_back(&job);

@@ -5,6 +5,7 @@
 #include <heddle/devices.hpp>
 #include <heddle/policy.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,7 @@ struct SimulatedTask {
   int priority = 0;
   std::vector<deps::Access> accesses;
   std::vector<std::size_t> predecessors{};  // Earlier tasks, each once.
+  std::optional<double> closure_seconds{};  // If set, it has no kernel, and no policy sees it.
 };
 
 struct Workload {
@@ -53,7 +55,7 @@ struct Simulated {
 Simulated simulate(const SimulatedMachine& machine, const Workload& workload,
                    std::unique_ptr<placement_policy> policy, Costs& costs);
 
-/// No schedule can take less than either, even if copies were free.
+/// No schedule can take less than either, even if copies were free. For kernels only.
 struct Bounds {
   double work = 0;
   double critical_path = 0;

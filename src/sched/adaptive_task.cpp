@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "sched/frames.hpp"
+#include "sched/observation.hpp"
 #include "sched/worker.hpp"
 
 namespace heddle::sched {
@@ -41,13 +42,14 @@ class AdaptiveTask final : public Source {
     frame_->check_returned();
     if (detail::pending_request() != 0) {
       owner().answer();
+      between_pieces();
     }
     lock_.lock();
     taking_ = true;
     return !is_cancelled();
   }
 
-  void end_take() noexcept {
+  void end_take(std::uint64_t steps) noexcept {
     const bool was_dry = dry_.load(std::memory_order_relaxed);
     dry_.store(false, std::memory_order_relaxed);
     taking_ = false;
@@ -59,6 +61,14 @@ class AdaptiveTask final : public Source {
     } else if (detail::pending_request() != 0) {
       owner().answer_with_new_work();
     }
+    if (is_observed()) [[unlikely]] {
+      emit_event(Event::piece, {address_of(whole_), steps});
+      is_in_piece_ = true;
+    }
+  }
+
+  [[nodiscard]] std::uintptr_t code() const noexcept override {
+    return reinterpret_cast<std::uintptr_t>(kind_.run);
   }
 
   [[nodiscard]] bool has_work() const noexcept override {
@@ -87,6 +97,7 @@ class AdaptiveTask final : public Source {
 
  private:
   static constexpr std::size_t all_parts = std::numeric_limits<std::size_t>::max();
+  static constexpr int deepest_shuffle = 3;
 
   class PartsWait final : public Wait {
    public:
@@ -99,11 +110,33 @@ class AdaptiveTask final : public Source {
   };
 
   AdaptiveTask(const detail::adaptive_kind& kind, void* work, const Part* origin, Worker& self)
-      : kind_(kind), work_(work), origin_(origin) {
+      : kind_(kind),
+        work_(work),
+        origin_(origin),
+        whole_(origin != nullptr ? origin->from->whole_ : work) {
     open(self, enclosing_task(detail::this_thread.top.get()));
   }
 
   void dispose() noexcept override { delete this; }
+
+  void end_piece() noexcept {
+    if (std::exchange(is_in_piece_, false)) {
+      trace(Event::end);
+    }
+  }
+
+  /// To shuffle, the owner plays the thief, and so does later work first.
+  void between_pieces() noexcept {
+    end_piece();
+    const bool may_split = observers.shuffles && started_ && depth() < deepest_shuffle;
+    if (may_split && draw_for_shuffle() % 2 == 0) {
+      help(owner());
+    }
+  }
+
+  [[nodiscard]] int depth() const noexcept {
+    return origin_ != nullptr ? origin_->from->depth() + 1 : 0;
+  }
 
   /// Afterwards no thief touches the work.
   std::exception_ptr run_pieces() noexcept {
@@ -114,6 +147,7 @@ class AdaptiveTask final : public Source {
       failure = std::current_exception();
     }
     frame_->check_returned();
+    end_piece();
     if (!taking_) {
       lock_.lock();
     }
@@ -210,6 +244,7 @@ class AdaptiveTask final : public Source {
   const detail::adaptive_kind& kind_;
   void* const work_;
   const Part* const origin_;
+  const void* const whole_;  // The work that it all began as, which names it in a trace.
   std::atomic<std::size_t> cancelled_before_{0};
   [[maybe_unused]] std::byte padding_[platform::cache_distance]{};
 
@@ -228,6 +263,7 @@ class AdaptiveTask final : public Source {
   const TaskFrame* frame_ = nullptr;
   bool started_ = false;
   bool taking_ = false;
+  bool is_in_piece_ = false;  // As far as the trace knows.
 };
 
 }  // namespace heddle::sched
@@ -236,15 +272,22 @@ namespace heddle::detail {
 
 bool begin_take(sched::AdaptiveTask& task) noexcept { return task.begin_take(); }
 
-void end_take(sched::AdaptiveTask& task) noexcept { task.end_take(); }
+void end_take(sched::AdaptiveTask& task, std::uint64_t steps) noexcept { task.end_take(steps); }
 
 void run_adaptive(const adaptive_kind& kind, void* work) {
   sched::Worker& self = sched::Worker::current_with_helpers();
+  if (sched::is_observed()) [[unlikely]] {
+    const sched::Origin origin{.construct = sched::Construct::loop,
+                               .code = reinterpret_cast<std::uintptr_t>(kind.run),
+                               .caller = sched::address_of(__builtin_return_address(0))};
+    sched::observe_fork(work, origin, 0);
+  }
   std::exception_ptr failure;
   {
     const sched::UnwindingMark mark(self);
     failure = sched::AdaptiveTask::run(kind, work, nullptr, self);
   }
+  sched::trace(sched::Event::resume);
   if (failure) {
     std::rethrow_exception(failure);
   }

@@ -1,13 +1,16 @@
 // When the pool starts, and what `fork` does to it.
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
+#include <heddle/detail/loop_work.hpp>
 #include <heddle/error.hpp>
 #include <heddle/settings.hpp>
 #include <mutex>
 #include <string>
 
 #include "sched/frames.hpp"
+#include "sched/observation.hpp"
 #include "sched/pool.hpp"
 #include "sched/roster.hpp"
 
@@ -44,10 +47,14 @@ Pool& Pool::instance(Purpose purpose) {
   }
   const std::lock_guard guard(start_mutex);
   if (running_pool.load() == nullptr) {
-    running_pool.store(new Pool(platform::read_settings(), purpose));
+    const platform::Settings settings = platform::read_settings();
+    start_observers(settings);
+    running_pool.store(new Pool(settings, purpose));
   }
   return *running_pool.load();
 }
+
+Pool* Pool::running() noexcept { return running_pool.load(); }
 
 void join_pool_for_teams() {
   if (detail::this_thread.worker == nullptr) {
@@ -85,6 +92,11 @@ int worker_count() {
   sched::Pool& pool = sched::Pool::instance();
   pool.staff();
   return static_cast<int>(pool.size());
+}
+
+std::uint64_t detail::loop_width() {
+  const auto workers = static_cast<std::uint64_t>(worker_count());
+  return sched::observers.any() ? std::max<std::uint64_t>(workers, 2) : workers;
 }
 
 }  // namespace heddle

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "sched/chunks.hpp"
+#include "sched/observation.hpp"
 #include "sched/team_log.hpp"
 #include "sched/worker.hpp"
 
@@ -44,6 +45,27 @@ void follow_link(task_log& log, Worker& owner, Chunk* next) noexcept {
     stop_reading(log, owner, log.extension.head_chunk);
     log.extension.head_chunk = next;
     log.head.publish(next->records());
+  }
+}
+
+[[gnu::always_inline]] inline bool run_each(task_log& log, Worker& owner, auto run_task) noexcept {
+  while (true) {
+    if (request_is_raised()) {
+      owner.answer();
+    }
+    if (has_flag(log, frame::shared | frame::forked)) {
+      return false;
+    }
+    if (log.head.get() == log.tail.get()) {
+      return true;
+    }
+    detail::record& record = detail::record_at(log.head.get());
+    if (Chunk* next = linked_chunk(record)) {
+      follow_link(log, owner, next);
+    } else {
+      run_task(record);
+      log.head.publish(record.next);
+    }
   }
 }
 
@@ -88,24 +110,10 @@ void rewind(task_log& log, Worker& owner) noexcept {
 }
 
 bool run_in_order(task_log& log, Worker& owner) noexcept {
-  while (true) {
-    if (request_is_raised()) {
-      owner.answer();
-    }
-    if (has_flag(log, frame::shared | frame::forked)) {
-      return false;
-    }
-    if (log.head.get() == log.tail.get()) {
-      return true;
-    }
-    detail::record& record = detail::record_at(log.head.get());
-    if (Chunk* next = linked_chunk(record)) {
-      follow_link(log, owner, next);
-    } else {
-      record.kind->run(record);
-      log.head.publish(record.next);
-    }
+  if (is_observed()) [[unlikely]] {
+    return run_each(log, owner, run_observed);
   }
+  return run_each(log, owner, [](detail::record& task) { task.kind->run(task); });
 }
 
 bool is_full(const task_log& log) noexcept {

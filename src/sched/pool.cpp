@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <heddle/error.hpp>
@@ -12,6 +13,7 @@
 #include "platform/cpus.hpp"
 #include "platform/errors.hpp"
 #include "platform/fence.hpp"
+#include "sched/observation.hpp"
 #include "sched/roster.hpp"
 #include "sched/team.hpp"
 
@@ -70,6 +72,7 @@ Pool::Pool(const platform::Settings& settings, Purpose purpose)
   if (bound) {
     plan_binding();
   }
+  vacant_.push_back(&add_worker(0));  // So that the application's first thread is worker 0.
   if (is_staffed()) {
     start_threads();
   } else {
@@ -103,7 +106,7 @@ void Pool::start_threads() {
     worker.parker().unpark();
   }
   if (fault != 0) {
-    for (std::uint32_t index = 0; index < own_workers_; ++index) {
+    for (std::uint32_t index = 1; index <= own_workers_; ++index) {
       pthread_join(workers_[index].employment().thread, nullptr);
     }
     reject_thread(own_workers_ + 2, size_, fault);
@@ -211,7 +214,7 @@ void* Pool::thread_main(void* worker) noexcept {
   }
   pthread_setname_np(pthread_self(), ("heddle " + std::to_string(self.id())).c_str());
   pool.bind_this_thread(self);
-  self.attach_thread();
+  self.attach_thread(platform::trace::Role::worker);
   pool.live_as(self);
   self.detach_thread();
   return nullptr;
@@ -228,7 +231,9 @@ void Pool::live_as(Worker& self) noexcept {
     } else if (self.seat() != 0 && is_staffed() && employment.is_free()) {
       self.search().help_until_hired();
     } else {
+      trace(Event::sleep);
       employment.await_posting(self.parker());
+      trace(Event::wake);
     }
   }
 }
@@ -258,7 +263,8 @@ Worker& Pool::admit_this_thread() {
   pthread_setspecific(thread_end_key(), &worker);
   // The application's threads keep their affinity, which the threads that they create inherit.
   worker.cpu.store(sched_getcpu(), std::memory_order_relaxed);
-  worker.attach_thread();
+  using platform::trace::Role;
+  worker.attach_thread(gettid() == getpid() ? Role::main : Role::application);
   return worker;
 }
 

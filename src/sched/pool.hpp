@@ -27,6 +27,9 @@ class Pool {
   /// left running, and the next call tries again.
   static Pool& instance(Purpose purpose = Purpose::tasks);
 
+  /// Null if it has not started.
+  [[nodiscard]] static Pool* running() noexcept;
+
   Pool(const platform::Settings& settings, Purpose purpose);
 
   /// Gives every seat a thread that looks for work. Throws `heddle::error` if it cannot.
@@ -62,6 +65,8 @@ class Pool {
   [[nodiscard]] std::size_t worker_total() const noexcept {
     return worker_total_.load(std::memory_order_relaxed);
   }
+  /// For a frozen copy of the process, since it takes no lock.
+  [[nodiscard]] const std::deque<Worker>& frozen_workers() const noexcept { return workers_; }
   /// All workers, in the order that `thief` should try them.
   [[nodiscard]] std::vector<Worker*> workers_near(const Worker& thief);
   [[nodiscard]] bool knows_topology() const noexcept { return topology_.has_value(); }

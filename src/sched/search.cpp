@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "platform/spin_lock.hpp"
+#include "sched/observation.hpp"
 #include "sched/pool.hpp"
 #include "sched/team.hpp"
 #include "sched/worker.hpp"
@@ -51,8 +52,11 @@ void Search::help_until_hired() noexcept {
 void Search::help_during(Wait& wait) noexcept {
   while (!wait.can_go_on()) {
     self_.share_everything();
+    self_.activity.wait = &wait;
+    SourceRef source = find_work(&wait);
+    self_.activity.wait = nullptr;
     // Checked again: what turns up once a barrier is complete belongs to the code after it.
-    if (SourceRef source = find_work(&wait); source && !wait.can_go_on()) {
+    if (source && !wait.can_go_on()) {
       serve(std::move(source));
     }
   }
@@ -93,12 +97,14 @@ SourceRef Search::find_work(Wait* wait) noexcept {
       spinner.pause();
       continue;
     }
+    trace(Event::sleep);
     // Every offer wakes a waiter. One that had no use for the last naps instead.
     const bool slept =
         wait == nullptr ? try_sleep_idle() : !woken_for_nothing && try_sleep_waiting(*wait);
     if (!slept) {
       nap(wait);
     }
+    trace(Event::wake);
     woken_for_nothing = slept;
     away_until_ = {};
     refresh_victims(true);
@@ -123,6 +129,9 @@ SourceRef Search::claim_offer(const Wait* wait) noexcept {
 
 void Search::serve(SourceRef source) noexcept {
   asked_ = nullptr;
+  if (&source->owner() != &self_) {
+    trace(Event::steal, source->owner().id());
+  }
   const Instant start = Clock::now();
   const bool helped = source->help(self_);
   const Instant now = Clock::now();

@@ -31,6 +31,9 @@ class Source {
   /// Works for as long as there is something to do. False if the helper did nothing.
   virtual bool help(Worker& helper) noexcept = 0;
 
+  /// The user's code that it runs, if that is the same for all its work.
+  [[nodiscard]] virtual std::uintptr_t code() const noexcept { return 0; }
+
   /// Makes sure that idle workers will look at this source.
   void offer() noexcept;
 

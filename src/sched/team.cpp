@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "sched/observation.hpp"
 #include "sched/pool.hpp"
 #include "sched/wait.hpp"
 #include "sched/worker.hpp"
@@ -50,6 +51,9 @@ bool Team::may_include(const Worker& worker) const noexcept {
 // Between jobs.
 
 bool Team::try_start(Job job) noexcept {
+  if (is_observed()) [[unlikely]] {
+    observe_fork(this, {.construct = Construct::region, .code = code()}, size_);
+  }
   if (size_ == 1) {
     return true;
   }
@@ -57,6 +61,7 @@ bool Team::try_start(Job job) noexcept {
   std::uint64_t idle = 2 * seats_[0].jobs;
   // release: pairs with await_job(), and publishes whatever the leader has prepared.
   if (!gate_.compare_exchange_strong(idle, idle + 2, std::memory_order_release)) {
+    trace(Event::resume);
     return false;
   }
   if (idle == 0) {
@@ -108,12 +113,16 @@ void Team::begin_job(std::uint32_t rank) noexcept {
   seat.outer_rank = std::exchange(self.rank, rank);
   seat.frame.emplace(*this, TaskFrame::Role::helper);
   self.search().forget_absence();
+  trace(Event::member, address_of(this), rank);
 }
 
 void Team::end_job(std::uint32_t rank) noexcept {
   Seat& seat = seats_[rank];
   seat.frame.reset();
   Worker::current().rank = seat.outer_rank;
+  if (rank == 0) {
+    trace(Event::resume);
+  }
 }
 
 std::int64_t Team::barrier_goal(std::uint64_t barrier) const noexcept {
@@ -159,6 +168,7 @@ void Team::help_until(const auto& is_over) noexcept {
 }
 
 bool Team::barrier(std::uint32_t rank) noexcept {
+  trace(Event::wait, address_of(this), Reason::barrier);
   Seat& seat = seats_[rank];
   std::atomic<std::int64_t>& counter = at_barrier_[seat.barriers % 2];
   const std::int64_t goal = barrier_goal(seat.barriers);
@@ -167,6 +177,7 @@ bool Team::barrier(std::uint32_t rank) noexcept {
     help_until([&] { return counter.load() >= goal || cancelled_.load(); });
   }
   ++seat.barriers;
+  trace(Event::resume);
   return !is_cancelled();
 }
 
@@ -181,6 +192,7 @@ void Team::await_the_rest(std::uint32_t rank) const noexcept {
 }
 
 void Team::join(std::uint32_t rank) noexcept {
+  trace(Event::wait, address_of(this), Reason::barrier);
   Seat& seat = seats_[rank];
   const std::int64_t goal = join_goal(seat.jobs);
   seat.joins_reached.store(seat.jobs + 1, std::memory_order_release);
@@ -190,6 +202,7 @@ void Team::join(std::uint32_t rank) noexcept {
     help_until([&] { return at_join_.load() >= goal || gate_.load() >= next_job; });
   }
   ++seat.jobs;
+  trace(Event::end);
 }
 
 void Team::cancel() noexcept {

@@ -41,6 +41,10 @@ class HEDDLE_API Team : public Source {
 
   // The leader, between jobs.
 
+  /// Says what the next job is, for messages.
+  void set_code(std::uintptr_t code) noexcept { seats_.front().code = code; }
+  [[nodiscard]] std::uintptr_t code() const noexcept final { return seats_.front().code; }
+
   /// Has the others call run(). False if they have left, and the team is of no further use.
   [[nodiscard]] bool try_start(Job job) noexcept;
   /// Returns when no other thread uses the team. It must come before the destructors.
@@ -94,6 +98,7 @@ class HEDDLE_API Team : public Source {
     std::uint64_t barriers = 0;
     std::uint64_t jobs = 0;  // Finished.
     std::uint32_t outer_rank = 0;
+    std::uintptr_t code = 0;  // Only in the leader's.
     std::optional<TaskFrame> frame;
   };
 

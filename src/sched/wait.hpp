@@ -18,6 +18,8 @@ class Wait {
   Wait(const Wait&) = delete;
   Wait& operator=(const Wait&) = delete;
 
+  [[nodiscard]] const Source* source() const noexcept { return source_; }
+  [[nodiscard]] const Group* group() const noexcept { return reach_.group; }
   [[nodiscard]] const Team* team() const noexcept { return reach_.team; }
 
   /// Whether the waiter may help with `other`: only if it is awaited, or descends from what is.

@@ -1,5 +1,7 @@
 #include "sched/worker.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <limits>
 #include <mutex>
@@ -7,6 +9,7 @@
 #include "platform/fence.hpp"
 #include "sched/frames.hpp"
 #include "sched/logs.hpp"
+#include "sched/observation.hpp"
 #include "sched/pool.hpp"
 #include "sched/team.hpp"
 #include "sched/team_log.hpp"
@@ -38,7 +41,7 @@ bool holds_work(frame& entry) noexcept {
 /// being quiet, and so keeps their creation on the fast path.
 bool is_shareable(const frame& entry) noexcept {
   const TeamLog* log = as_team_log(entry);
-  return log == nullptr || log->team->size() > 1;
+  return (log == nullptr || log->team->size() > 1) && !observers.keep_tasks_at_home();
 }
 
 Source& source_for(frame& entry, Worker& owner) {
@@ -73,8 +76,11 @@ void Worker::expect_thieves() noexcept {
 
 bool Worker::thread_is_ending() noexcept { return ending; }
 
-void Worker::attach_thread() noexcept {
+void Worker::attach_thread(platform::trace::Role role) noexcept {
   thread_local const EndWatch watch;
+  activity.system_thread = gettid();
+  activity.is_applications = role != platform::trace::Role::worker;
+  platform::trace::emit(Event::thread, {field(role), id_});
   const std::lock_guard guard(lock_);
   thread_ = &detail::this_thread;
   thread_->worker = this;
@@ -82,6 +88,7 @@ void Worker::attach_thread() noexcept {
 }
 
 void Worker::detach_thread() noexcept {
+  platform::trace::end_thread();
   const std::lock_guard guard(lock_);
   state_.store(State::quiet, std::memory_order_release);  // Thieves now leave thread_ alone.
   thread_->request.store(thread_state::raised, std::memory_order_relaxed);
@@ -110,7 +117,7 @@ void Worker::set_watched(bool is_on) noexcept {
 bool Worker::keep_spare(Source& graph) {
   constexpr std::size_t most_spares = 32;
   const std::lock_guard guard(spares_lock_);
-  if (spares_.size() == most_spares) {
+  if (spares_.size() == most_spares || observers.finds_races) {
     return false;
   }
   spares_.push_back(&graph);
@@ -128,6 +135,9 @@ Source* Worker::take_spare() noexcept {
 }
 
 SourceRef Worker::claim(const Worker& helper, const Wait* wait) noexcept {
+  if (observers.keep_tasks_at_home() && &helper != this) {
+    return nullptr;
+  }
   const std::lock_guard guard(lock_);
   return offers_.claim(helper, wait);
 }
@@ -202,7 +212,8 @@ void Worker::set_answered(State state) noexcept {
   state_.store(has_thieves_ ? state : State::unasked, std::memory_order_release);
   thread_->request.store((raised ? thread_state::raised : 0) |
                              (pool_.is_staffed() ? 0 : thread_state::unstaffed) |
-                             (pool_.is_watched() ? thread_state::watched : 0),
+                             (pool_.is_watched() ? thread_state::watched : 0) |
+                             (observers.any() ? thread_state::observed | thread_state::raised : 0),
                          std::memory_order_relaxed);
 }
 

@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <exception>
 #include <heddle/detail/task_log.hpp>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "platform/clock.hpp"
 #include "platform/parker.hpp"
 #include "platform/spin_lock.hpp"
+#include "platform/trace_format.hpp"
 #include "sched/chunks.hpp"
 #include "sched/employment.hpp"
 #include "sched/offer_list.hpp"
@@ -20,6 +22,20 @@
 namespace heddle::sched {
 
 class Pool;
+
+/// What a worker is doing, besides what its frames say. Only its thread writes this, and only a
+/// frozen copy of the process reads it.
+struct Activity {
+  struct Blocker {
+    platform::trace::Reason reason;
+    const void* object;
+  };
+
+  int system_thread = 0;
+  bool is_applications = false;
+  const Wait* wait = nullptr;  // While it looks for work within a wait.
+  std::optional<Blocker> blocker;
+};
 
 /// A thread that runs tasks, as other threads see it: one of the pool's, or one of the
 /// application's. It is never freed; when its thread ends, a later thread takes it over.
@@ -81,7 +97,7 @@ class alignas(platform::cache_distance) Worker {
 
   // The worker's own thread.
 
-  void attach_thread() noexcept;
+  void attach_thread(platform::trace::Role role) noexcept;
   void detach_thread() noexcept;
   [[nodiscard]] Search& search() noexcept { return search_; }
 
@@ -115,6 +131,10 @@ class alignas(platform::cache_distance) Worker {
   int outer_exceptions = 0;
   /// The thread's own. Its rank in the innermost team that it belongs to.
   std::uint32_t rank = 0;
+  Activity activity;
+
+  /// For a frozen copy of the process. Null if it has no thread.
+  [[nodiscard]] const detail::thread_state* thread() const noexcept { return thread_; }
 
  private:
   struct Shared {

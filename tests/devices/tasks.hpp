@@ -85,10 +85,10 @@ template <class Recipe>
 auto everywhere(std::string_view name, Recipe /*recipe*/) {
   return heddle::task{name,
                       heddle::cpu([](auto&&... parameters) { Recipe{}(OnCpu{}, parameters...); }),
-                      heddle::cuda([](heddle::cuda_stream& stream, auto... parameters) {
+                      heddle::cuda([](heddle::cuda_stream& stream, const auto&... parameters) {
                         Recipe{}(stream.local<OnCuda>(), parameters...);
                       }),
-                      heddle::opencl([](heddle::opencl_queue& queue, auto... parameters) {
+                      heddle::opencl([](heddle::opencl_queue& queue, const auto&... parameters) {
                         Recipe{}(queue.local<OnOpencl>(), parameters...);
                       })};
 }

@@ -22,7 +22,7 @@ inline constexpr bool is_sanitized = HEDDLE_IS_SANITIZED;
 inline constexpr auto patience = 20s;
 
 /// Waits without calling Heddle. False if the condition never held.
-bool eventually(auto condition) {
+bool eventually(const auto& condition) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) {

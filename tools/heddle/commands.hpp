@@ -1,6 +1,9 @@
 // The subcommands of `heddle`. Each throws an exception to fail with a message.
 #pragma once
 
+#include <cstdio>
+#include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,14 +12,30 @@ namespace heddle::tool {
 void print_info(bool as_json);
 
 struct Simulation {
-  std::string workload;
-  std::string machine;                // Empty for the one that is installed.
+  std::string workload;               // An algorithm, or a trace.
+  std::string machine;                // Empty for the installed one, or the trace's own.
   std::vector<std::string> policies;  // Empty for all that come with Heddle.
+  std::size_t workers = 0;            // Zero for the machine's.
   int size = 32768;
   int tile = 1024;
 };
 
 void print_simulation(const Simulation& wanted, bool as_json);
+/// The same for a trace.
+void print_prediction(const Simulation& wanted, bool as_json);
+
+struct Reporting {
+  std::string trace;
+  std::string page;  // Like the next two, empty if it is not wanted.
+  std::string perfetto{};
+  std::string dot{};
+  double from = 0;
+  double to = std::numeric_limits<double>::infinity();
+  bool as_json = false;
+};
+
+/// JSON goes to standard output, and text to `summary`.
+void make_report(Reporting wanted, std::FILE* summary);
 
 /// The demos' names, built or not, with commas between them.
 std::string demo_names();
@@ -24,8 +43,18 @@ std::string demo_names();
 /// Replaces this process with the demo.
 [[noreturn]] void run_demo(const std::string& name, std::vector<std::string> arguments);
 
-/// Replaces this process with the program, on Heddle's OpenMP runtime. If it cannot be started,
-/// this gives the status that a shell would.
-int run_program(const std::vector<std::string>& command);
+struct Launch {
+  std::vector<std::string> command;
+  std::string report;  // These four are empty if they are not wanted.
+  std::string trace;
+  std::string check;
+  std::string shuffle;  // A seed, or "random".
+  std::optional<double> timeout;
+  bool as_json = false;
+};
+
+/// Runs the program on Heddle's OpenMP runtime, and gives the status that a shell would. Unless
+/// there is more to do afterwards, the program replaces this process.
+int run_program(Launch wanted);
 
 }  // namespace heddle::tool

@@ -27,7 +27,7 @@ class Field {
     throw std::invalid_argument(fmt::format("{} must be {}, not {}", title(), wanted, given));
   }
 
-  void allow_only(std::initializer_list<std::string_view> keys) const {
+  void allow_only(const std::vector<std::string_view>& keys) const {
     if (!value_.is_object()) {
       reject("an object");
     }
@@ -96,7 +96,9 @@ policy::SimulatedGroup read_processors(const Field& field, std::span<const std::
   group.seconds_per_task = field.optional_microseconds("task_overhead_us");
   const Field speeds = field["gflops"];
   if (!speeds.is_number()) {
-    speeds.allow_only({"gemm", "syrk", "trsm", "potrf", "getrf"});
+    std::set<std::string_view> known{"gemm", "syrk", "trsm", "potrf", "getrf"};
+    known.insert(kernels.begin(), kernels.end());
+    speeds.allow_only({known.begin(), known.end()});
   }
   for (const std::string& kernel : kernels) {
     const bool is_given = speeds.is_number() || speeds.has(kernel);

@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 #include <exception>
+#include <filesystem>
+#include <set>
 
 #include "build.hpp"
 #include "commands.hpp"
@@ -9,11 +11,13 @@
 namespace {
 
 void add_simulate(CLI::App& app, heddle::tool::Simulation& wanted, bool& json) {
-  CLI::App* simulate = app.add_subcommand("simulate", "Predict a run on a machine with devices");
-  simulate->add_option("WORKLOAD", wanted.workload, "A tiled algorithm")
-      ->required()
-      ->check(CLI::IsMember({"cholesky", "lu", "gemm"}));
-  simulate->add_option("--machine", wanted.machine, "Its description; by default, one with 8 GPUs");
+  CLI::App* simulate = app.add_subcommand("simulate", "Predict a run on another machine");
+  simulate->add_option("TRACE", wanted.workload, "A recorded run, or else cholesky, lu or gemm")
+      ->required();
+  simulate->add_option("--workers", wanted.workers, "CPU workers; by default, the machine's")
+      ->check(CLI::Range(1, 1'000'000));
+  simulate->add_option("--machine", wanted.machine,
+                       "Its description; by default the trace's own, or else one with 8 GPUs");
   simulate
       ->add_option("--policy", wanted.policies, "As for HEDDLE_POLICY; by default, each in turn")
       ->delimiter(',')
@@ -26,7 +30,68 @@ void add_simulate(CLI::App& app, heddle::tool::Simulation& wanted, bool& json) {
       ->check(extents)
       ->capture_default_str();
   simulate->add_flag("--json", json, "Print one JSON object");
-  simulate->callback([&] { heddle::tool::print_simulation(wanted, json); });
+  simulate->callback([&, simulate] {
+    if (std::set<std::string>{"cholesky", "lu", "gemm"}.contains(wanted.workload)) {
+      heddle::tool::print_simulation(wanted, json);
+    } else if (!std::filesystem::exists(wanted.workload)) {
+      throw CLI::ValidationError(wanted.workload, "it is no file, and not cholesky, lu or gemm");
+    } else if (simulate->count("--size") + simulate->count("--tile") > 0) {
+      throw CLI::ValidationError("--size and --tile", "they do not apply to a trace");
+    } else {
+      heddle::tool::print_prediction(wanted, json);
+    }
+  });
+}
+
+void add_report(CLI::App& app, heddle::tool::Reporting& wanted) {
+  CLI::App* report = app.add_subcommand("report", "Explain a recorded run");
+  report->add_option("TRACE", wanted.trace, "What HEDDLE_TRACE recorded")->required();
+  report->add_option("-o,--output", wanted.page,
+                     "The page; by default TRACE.html, unless it exports");
+  report->add_option("--perfetto", wanted.perfetto, "Export the timeline as JSON, for Perfetto");
+  report->add_option("--dot", wanted.dot, "Export the graph of tasks, for Graphviz");
+  const CLI::Range times(0.0, 1e7);
+  report->add_option("--from", wanted.from, "Where the timeline and graph begin, in seconds")
+      ->check(times);
+  report->add_option("--to", wanted.to, "Where they end")->check(times);
+  report->add_flag("--json", wanted.as_json, "Print one JSON object");
+  report->callback([&] { heddle::tool::make_report(wanted, stdout); });
+}
+
+CLI::App* add_run(CLI::App& app, heddle::tool::Launch& wanted) {
+  CLI::App* launch = app.add_subcommand("run", "Run a Heddle or OpenMP program on Heddle");
+  launch->footer("The program and its arguments come last, as in: heddle run --check -- ./program");
+  CLI::Option* report =
+      launch->add_option("--report", wanted.report, "Say why it was slow, and write this page");
+  launch->add_option("--trace", wanted.trace, "Record the run in this file");
+  launch->add_flag("--check{1}", wanted.check, "Check the declarations; =all spares no time");
+  launch->add_flag("--shuffle{random}", wanted.shuffle,
+                   "Run a random legal order; =SEED repeats one");
+  launch
+      ->add_option("--timeout", wanted.timeout,
+                   "After so many seconds, say what it waits for, and end it")
+      ->check(CLI::Range(0.001, 1e9));
+  launch
+      ->add_flag("--json", wanted.as_json, "Print the report as one JSON object, and nothing else")
+      ->needs(report);
+  return launch;
+}
+
+/// Takes the program and its arguments out of the words, since they must arrive exactly as they
+/// are.
+std::vector<std::string> take_command(const CLI::App& launch, std::vector<std::string>& words) {
+  std::size_t end = 1;
+  while (end < words.size() && words[end] != "--" && words[end].starts_with('-')) {
+    const CLI::Option* option = launch.get_option_no_throw(words[end]);
+    end += option != nullptr && option->get_items_expected_max() > 0 ? 2U : 1U;
+  }
+  if (end >= words.size()) {
+    return {};
+  }
+  std::vector command(
+      words.begin() + static_cast<std::ptrdiff_t>(end + (words[end] == "--" ? 1 : 0)), words.end());
+  words.resize(end);
+  return command;
 }
 
 int run(int argc, char** argv) {
@@ -48,26 +113,26 @@ int run(int argc, char** argv) {
   demo->footer("heddle demo NAME --help lists a demo's options.");
   demo->allow_extras();
 
-  CLI::App* launch = app.add_subcommand("run", "Run a Heddle or OpenMP program on Heddle");
-  std::vector<std::string> command;
-  launch->add_option("PROGRAM", command, "The program and its arguments, after --");
+  tool::Launch launch_wanted;
+  const CLI::App* launch = add_run(app, launch_wanted);
+  tool::Reporting reporting;
+  add_report(app, reporting);
 
   // Everything after a demo's name is the demo's own, --help included.
-  const std::vector<std::string> words(argv + 1, argv + argc);
+  std::vector<std::string> words(argv + 1, argv + argc);
   if (words.size() > 1 && words[0] == "demo" && !words[1].starts_with('-')) {
     tool::run_demo(words[1], {words.begin() + 2, words.end()});
   }
-  // The same for a program, whose arguments must arrive exactly as they are.
-  if (words.size() > 1 && words[0] == "run") {
-    const auto first = words.begin() + (words[1] == "--" ? 2 : 1);
-    if (first != words.end() && (words[1] == "--" || !first->starts_with('-'))) {
-      return tool::run_program({first, words.end()});
-    }
+  if (!words.empty() && words[0] == "run") {
+    launch_wanted.command = take_command(*launch, words);
   }
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::ParseError& fault) {
     return app.exit(fault) == 0 ? 0 : 2;
+  }
+  if (!launch_wanted.command.empty()) {
+    return tool::run_program(launch_wanted);
   }
   if (demo->parsed()) {
     fmt::print(stderr, "heddle: name a demo first: {}\n", tool::demo_names());

@@ -2,14 +2,18 @@
 
 #include <array>
 #include <cstdlib>
+#include <fstream>
 #include <heddle/error.hpp>
+#include <random>
 #include <ranges>
 
 #include "build.hpp"
 #include "commands.hpp"
 #include "executable.hpp"
 #include "platform/errors.hpp"
+#include "platform/settings.hpp"
 #include "process.hpp"
+#include "supervisor.hpp"
 
 namespace heddle::tool {
 namespace {
@@ -45,17 +49,91 @@ void redirect_to(const std::filesystem::path& folder) {
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
+/// The program would refuse a bad value too, but only at its first task.
+void set_for_program(const char* setting, const std::string& value) {
+  if (!value.empty()) {
+    platform::override_setting(setting, value);
+    setenv(setting, value.c_str(), 1);
+  }
+}
+
+/// It fails now, and not after a long run. An earlier file stays as it is.
+void check_can_write(const std::filesystem::path& file) {
+  const bool existed = exists(symlink_status(file));
+  if (!std::ofstream(file, std::ios::app)) {
+    throw error(
+        fmt::format("cannot write {}: {}", file.native(), std::generic_category().message(errno)));
+  }
+  if (!existed) {
+    remove(file);
+  }
+}
+
+std::string trace_beside(const std::string& page) {
+  const char* given = std::getenv("HEDDLE_TRACE");
+  const bool is_given = given != nullptr && *given != '\0' && std::string_view(given) != "none";
+  return is_given ? given : std::filesystem::path(page).replace_extension(".trace").native();
+}
+
+void prepare_files(Launch& wanted) {
+  if (!wanted.report.empty()) {
+    check_can_write(wanted.report);
+    wanted.trace = wanted.trace.empty() ? trace_beside(wanted.report) : wanted.trace;
+  }
+  if (wanted.trace.empty()) {
+    return;
+  }
+  check_can_write(wanted.trace);
+  const std::filesystem::path trace = weakly_canonical(std::filesystem::absolute(wanted.trace));
+  if (!wanted.report.empty() &&
+      trace == weakly_canonical(std::filesystem::absolute(wanted.report))) {
+    throw error(fmt::format("{} cannot be both the page and the trace", wanted.trace));
+  }
+  set_for_program("HEDDLE_TRACE", trace);  // The program may change its directory.
+}
+
+/// A failure here hides none of the program's.
+int report_on(const Launch& wanted, std::filesystem::file_time_type earlier_trace, int status) {
+  try {
+    if (std::error_code absent;
+        std::filesystem::last_write_time(wanted.trace, absent) == earlier_trace) {
+      throw error("there is no report, since the program began no Heddle task or OpenMP region");
+    }
+    fmt::print(stderr, "\n");
+    make_report({.trace = wanted.trace, .page = wanted.report, .as_json = wanted.as_json}, stderr);
+    if (!wanted.as_json) {
+      fmt::print(stderr, "The trace is {}\n", wanted.trace);
+    }
+    return status;
+  } catch (const error& fault) {
+    fmt::print(stderr, "{}\n", fault.what());
+    return status != 0 ? status : 1;
+  }
+}
+
 }  // namespace
 
-int run_program(const std::vector<std::string>& command) {
-  const std::string& name = command.front();
+int run_program(Launch wanted) {
+  const std::string& name = wanted.command.front();
+  prepare_files(wanted);
+  set_for_program("HEDDLE_CHECK", wanted.check);
+  if (wanted.shuffle == "random") {
+    wanted.shuffle = std::to_string(std::random_device()() % 1'000'000);
+    platform::warn("to repeat this order, use --shuffle=" + wanted.shuffle);
+  }
+  set_for_program("HEDDLE_SHUFFLE", wanted.shuffle);
   redirect_to(installed(build::openmp_from_bin));
   if (const auto obstacle = obstacle_to_redirection(find_program(name))) {
     platform::warn(fmt::format("{} cannot be redirected to Heddle: {}", name, *obstacle));
   }
-  const std::error_code fault = become(command);
-  platform::warn(fmt::format("cannot run {}: {}", name, fault.message()));
-  return fault == std::errc::no_such_file_or_directory ? 127 : 126;
+  if (wanted.report.empty()) {
+    return wanted.timeout ? supervise(wanted.command, wanted.timeout, true)
+                          : become_or_explain(wanted.command);
+  }
+  std::error_code absent;
+  const auto earlier_trace = std::filesystem::last_write_time(wanted.trace, absent);
+  return report_on(wanted, earlier_trace,
+                   supervise(wanted.command, wanted.timeout, !wanted.as_json));
 }
 
 }  // namespace heddle::tool

@@ -32,26 +32,46 @@ void print_table(const Simulation& wanted, const nlohmann::ordered_json& result,
              wanted.tile, result["tasks"].dump());
   fmt::print("Bounds: {:.4g} s of work, {:.4g} s on the critical path\n\n", bounds.work,
              bounds.critical_path);
-  fmt::print("{:<12}{:>10}{:>12}{:>12}{:>12}{:>14}{:>11}\n", "policy", "seconds", "over bound",
-             "first run", "GB moved", "device tasks", "evictions");
-  for (const auto& [name, run] : result["policies"].items()) {
+  print_policies(result["policies"], std::max(bounds.work, bounds.critical_path));
+}
+
+}  // namespace
+
+nlohmann::ordered_json simulate_policies(const policy::SimulatedMachine& machine,
+                                         const policy::Workload& workload,
+                                         const std::vector<std::string>& names) {
+  const std::vector<std::string> all(platform::policy_names.begin(), platform::policy_names.end());
+  nlohmann::ordered_json runs;
+  for (const std::string& name : names.empty() ? all : names) {
+    runs[name] = simulate_twice(machine, workload, name);
+  }
+  return runs;
+}
+
+void print_policies(const nlohmann::ordered_json& runs, std::optional<double> bound) {
+  fmt::print("{:<12}{:>10}{}{:>12}{:>12}{:>14}{:>11}\n", "policy", "seconds",
+             bound ? "  over bound" : "", "first run", "GB moved", "device tasks", "evictions");
+  for (const auto& [name, run] : runs.items()) {
     const auto seconds = run["seconds"].get<double>();
-    fmt::print("{:<12}{:>10.4g}{:>11.2f}x{:>12.4g}{:>12.4g}{:>14}{:>11}\n", name, seconds,
-               seconds / std::max(bounds.work, bounds.critical_path),
+    fmt::print("{:<12}{:>10.4g}{}{:>12.4g}{:>12.4g}{:>14}{:>11}\n", name, seconds,
+               bound ? fmt::format("{:>11.2f}x", seconds / *bound) : "",
                run["first_run_seconds"].get<double>(), run["bytes_moved"].get<double>() / 1e9,
                run["device_tasks"].dump(), run["evictions"].dump());
   }
 }
 
-}  // namespace
+std::string dump(const nlohmann::ordered_json& result) {
+  return result.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
 
 void print_simulation(const Simulation& wanted, bool as_json) {
   const policy::Workload workload =
       make_workload(wanted.workload, static_cast<std::size_t>(wanted.size),
                     static_cast<std::size_t>(wanted.tile));
-  const std::filesystem::path usual = installed(build::machines_from_bin) / "eight_gpus.json";
-  const policy::SimulatedMachine machine =
+  const std::filesystem::path usual = installed(build::data_from_bin) / "eight_gpus.json";
+  policy::SimulatedMachine machine =
       read_machine(wanted.machine.empty() ? usual.string() : wanted.machine, workload.kernels);
+  machine.cpus.count = wanted.workers > 0 ? wanted.workers : machine.cpus.count;
   const policy::Bounds bounds = bounds_of(machine, workload);
 
   nlohmann::ordered_json result{{"simulated", true},
@@ -61,12 +81,9 @@ void print_simulation(const Simulation& wanted, bool as_json) {
                                 {"tasks", workload.tasks.size()},
                                 {"work_bound", bounds.work},
                                 {"critical_path_bound", bounds.critical_path}};
-  const std::vector<std::string> all(platform::policy_names.begin(), platform::policy_names.end());
-  for (const std::string& name : wanted.policies.empty() ? all : wanted.policies) {
-    result["policies"][name] = simulate_twice(machine, workload, name);
-  }
+  result["policies"] = simulate_policies(machine, workload, wanted.policies);
   if (as_json) {
-    fmt::print("{}\n", result.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    fmt::print("{}\n", dump(result));
   } else {
     print_table(wanted, result, bounds);
   }

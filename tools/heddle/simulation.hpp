@@ -1,7 +1,9 @@
-// The inputs of `heddle simulate`. Each function throws `heddle::error` for a bad one.
+// The parts of `heddle simulate`. Each throws `heddle::error` for bad input.
 #pragma once
 
 #include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -15,5 +17,13 @@ policy::SimulatedMachine read_machine(const std::filesystem::path& file,
 
 /// "cholesky", "lu" or "gemm", on matrices of doubles.
 policy::Workload make_workload(const std::string& name, std::size_t size, std::size_t tile);
+
+/// Each policy's figures, by its name. No names means all that come with Heddle.
+nlohmann::ordered_json simulate_policies(const policy::SimulatedMachine& machine,
+                                         const policy::Workload& workload,
+                                         const std::vector<std::string>& names);
+void print_policies(const nlohmann::ordered_json& runs, std::optional<double> bound);
+
+std::string dump(const nlohmann::ordered_json& result);
 
 }  // namespace heddle::tool

@@ -56,6 +56,7 @@ class trailer {
 
 struct nothing {
   void describe(description& /*out*/) const noexcept {}
+  void inspect(inspector& /*out*/) const {}
 };
 
 /// A parameter that needs nothing done after the call.
@@ -96,6 +97,7 @@ struct view_argument : mode_argument {
     [[gnu::always_inline]] void describe(description& out) const noexcept {
       out.add(region_of(view), Mode.group, Mode.moves);
     }
+    void inspect(inspector& out) const { inspect_view(out, view, Mode.group, Mode.moves); }
   };
   using value = nothing;
 
@@ -127,6 +129,12 @@ struct list_argument : mode_argument {
     void describe(description& out) const noexcept {
       for (const Entry& entry : entries) {
         out.add(region_of(entry_view(entry)), Mode.group, Mode.moves);
+      }
+    }
+    void inspect(inspector& out) const {
+      out.is_list = true;
+      for (const Entry& entry : entries) {
+        inspect_view(out, entry_view(entry), Mode.group, Mode.moves);
       }
     }
   };
@@ -167,6 +175,12 @@ struct custom_argument : mode_argument {
     void describe(description& out) const noexcept {
       for (const region& bytes : regions) {
         out.add(bytes, Mode.group, Mode.moves);
+      }
+    }
+    void inspect(inspector& out) const {
+      out.is_list = true;
+      for (const region& bytes : regions) {
+        out.add({.use = {.bytes = bytes, .group = Mode.group, .moves = Mode.moves}});
       }
     }
   };
@@ -225,6 +239,10 @@ struct ordering_only_argument : Argument {
       for (access& one : out.since(first)) {
         one.moves = motion::none;
       }
+    }
+    void inspect(inspector& out) const {
+      out.only_orders = true;
+      Argument::declaration::inspect(out);
     }
   };
 

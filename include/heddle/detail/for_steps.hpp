@@ -91,7 +91,8 @@ struct for_steps {
 };
 
 template <class Index, class LineBody>
-void run_nest(std::uint64_t lines, loop_axis<Index> inner, const LineBody& line_body) {
+[[gnu::always_inline]] inline void run_nest(std::uint64_t lines, loop_axis<Index> inner,
+                                            const LineBody& line_body) {
   const std::uint64_t count = nest_size(lines, inner.count);
   if (count != 0) {
     run_loop(count, for_steps<Index, LineBody>{.inner = inner, .line_body = &line_body});

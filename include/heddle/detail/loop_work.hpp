@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <heddle/adaptive.hpp>
-#include <heddle/settings.hpp>
 #include <optional>
 #include <utility>
 
@@ -14,10 +13,9 @@ namespace heddle::detail {
 /// The steps that `parallel_for` runs as one vectorised loop.
 inline constexpr std::uint64_t strip_length = 64;
 
-struct step_range {
-  std::uint64_t begin;
-  std::uint64_t end;
-};
+/// How many workers a loop is cut for. An observed run cuts loops even with one, to see inside
+/// them.
+[[nodiscard]] HEDDLE_API std::uint64_t loop_width();
 
 /// Runs a range of steps through `Steps`, which offers:
 ///   run(range, others)  does a prefix of the range, one step at least, and returns where it ended
@@ -85,9 +83,8 @@ class loop_work {
 };
 
 template <class Steps>
-Steps run_loop(std::uint64_t count, Steps steps) {
-  const auto workers = static_cast<std::uint64_t>(worker_count());
-  loop_work<Steps> work({.begin = 0, .end = count}, std::move(steps), workers);
+[[gnu::always_inline]] inline Steps run_loop(std::uint64_t count, Steps steps) {
+  loop_work<Steps> work({.begin = 0, .end = count}, std::move(steps), loop_width());
   heddle::run_adaptive(work);
   return std::move(work.steps());
 }

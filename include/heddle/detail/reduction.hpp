@@ -119,6 +119,7 @@ struct reduction_argument : mode_argument {
     void describe(description& out) const noexcept {
       out.add(region_of(view), group, motion::fold);
     }
+    void inspect(inspector& out) const { inspect_view(out, view, group, motion::fold); }
   };
   struct value {
     element identity;

@@ -37,6 +37,7 @@ class single_writer {
 };
 
 struct record;
+class inspector;
 
 /// What can be done with one type of task record.
 struct record_kind {
@@ -46,6 +47,10 @@ struct record_kind {
   void (*discard)(record& task) noexcept;
   /// Any thread, even during or after run().
   void (*describe)(const record& task, description& out) noexcept;
+  /// The user's function that `run` calls. Null if `run` itself is as good a name.
+  std::uintptr_t (*code)(const record& task) noexcept;
+  /// Null if it declares nothing.
+  void (*inspect)(const record& task, inspector& out);
 };
 
 /// The start of every entry in a log.
@@ -82,6 +87,8 @@ struct thread_state {
   static constexpr std::uint32_t unstaffed = 2;
   /// Some scope has left data on a device, so any new task may need it fetched.
   static constexpr std::uint32_t watched = 4;
+  /// The run is traced, checked or shuffled. `raised` then stays set too.
+  static constexpr std::uint32_t observed = 8;
 
   single_writer<frame*> top{nullptr};
   std::atomic<std::uint32_t> request{raised};
@@ -99,6 +106,9 @@ extern HEDDLE_API __thread thread_state this_thread __attribute__((tls_model("in
   // acquire: the owner's next steps must stay behind the check.
   return this_thread.request.load(std::memory_order_acquire);
 }
+
+/// After a call whose return address names the user's line. It keeps that from being a jump.
+[[gnu::always_inline]] inline void keep_return_address() noexcept { asm volatile(""); }
 
 /// The tasks of one scope, as records in creation order. They start in `buffer`, and go on in
 /// chunks that link records join.

@@ -1,4 +1,4 @@
-// The record that `spawn` writes to the log, and the three functions that act on it.
+// The record that `spawn` writes to the log, and the functions that act on it.
 #pragma once
 
 #include <algorithm>
@@ -201,7 +201,29 @@ class HEDDLE_LOCAL task_record {
     out.label = local.label;
   }
 
-  static constexpr record_kind kind{.run = run, .discard = discard, .describe = describe};
+  /// A pointer is as it was even after the task has run.
+  static std::uintptr_t code(const record& task) noexcept {
+    return reinterpret_cast<std::uintptr_t>(values_of(const_cast<record&>(task))->body);
+  }
+
+  [[gnu::cold]] static void inspect(const record& task, inspector& out) {
+    const auto each = [&](const auto&... all) { ((out.next_argument(), all.inspect(out)), ...); };
+    std::apply(each, static_cast<const header&>(task).declarations);
+  }
+
+  static constexpr record_kind make_kind() {
+    record_kind made{
+        .run = run, .discard = discard, .describe = describe, .code = nullptr, .inspect = nullptr};
+    if constexpr (std::is_pointer_v<Body>) {
+      made.code = code;
+    }
+    if constexpr ((std::is_base_of_v<mode_argument, Arguments> || ...)) {
+      made.inspect = inspect;
+    }
+    return made;
+  }
+
+  static constexpr record_kind kind = make_kind();
 };
 
 }  // namespace heddle::detail

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <heddle/detail/config.hpp>
+#include <heddle/detail/inspection.hpp>
 #include <heddle/detail/region.hpp>
 #include <heddle/views.hpp>
 #include <span>
@@ -42,6 +43,7 @@ inline void check_stride(const char* name, std::ptrdiff_t stride, const char* sp
 
 /// For each view type:
 ///   read_only        the same view of const elements
+///   shape            how it is indexed
 ///   check(v)         throws if the shape is impossible
 ///   as_brick(v)      the same elements, fastest index first
 ///   packed(v, data)  a view of the same shape, with no gaps, at `data`
@@ -51,6 +53,7 @@ struct view_traits;
 template <class T>
 struct view_traits<object_view<T>> {
   using read_only = object_view<const T>;
+  static constexpr layout shape = layout::object;
   static void check(object_view<T> /*view*/) {}
   static brick<T> as_brick(object_view<T> v) { return {v.address, 1, 1, 1, 0, 0}; }
 };
@@ -59,6 +62,7 @@ template <class T, std::size_t Extent>
 struct view_traits<std::span<T, Extent>> {
   using view = std::span<T, Extent>;
   using read_only = std::span<const T, Extent>;
+  static constexpr layout shape = layout::span;
   static void check(view /*view*/) {}
   static brick<T> as_brick(view v) { return {v.data(), v.size(), 1, 1, 0, 0}; }
   static view packed(view v, T* data) { return view(data, v.size()); }
@@ -67,6 +71,7 @@ struct view_traits<std::span<T, Extent>> {
 template <class T>
 struct view_traits<tile<T>> {
   using read_only = tile<const T>;
+  static constexpr layout shape = layout::tile;
   static void check(tile<T> v) {
     check_extent("a tile's rows", v.rows);
     check_extent("a tile's cols", v.cols);
@@ -79,6 +84,7 @@ struct view_traits<tile<T>> {
 template <class T>
 struct view_traits<row_tile<T>> {
   using read_only = row_tile<const T>;
+  static constexpr layout shape = layout::row_tile;
   static void check(row_tile<T> v) {
     check_extent("a row_tile's rows", v.rows);
     check_extent("a row_tile's cols", v.cols);
@@ -91,6 +97,7 @@ struct view_traits<row_tile<T>> {
 template <class T>
 struct view_traits<brick<T>> {
   using read_only = brick<const T>;
+  static constexpr layout shape = layout::brick;
   static void check(brick<T> v) {
     check_extent("a brick's nx", v.nx);
     check_extent("a brick's ny", v.ny);
@@ -123,6 +130,15 @@ region region_of(const View& view) noexcept {
           .stride = static_cast<std::size_t>(block.y_stride) * element,
           .planes = static_cast<std::size_t>(block.nz),
           .plane_stride = static_cast<std::size_t>(block.z_stride) * element};
+}
+
+template <builtin_view View>
+void inspect_view(inspector& out, const View& view, access_group group, motion moves) {
+  using element = typename View::element_type;
+  out.add({.use = {.bytes = region_of(view), .group = group, .moves = moves},
+           .shape = view_traits<View>::shape,
+           .holds = content_of<element>(),
+           .element_bytes = sizeof(element)});
 }
 
 /// What a task receives for a view: the view itself, or a reference to the object.

@@ -116,6 +116,7 @@ struct CombinedLoop {
 };
 
 void run_combined(TeamRequest request, CombinedLoop combined) {
+  request.body = reinterpret_cast<void (*)()>(combined.job.code);
   run_parallel(request, {CombinedLoop::run, &combined});
 }
 

@@ -157,7 +157,9 @@ HEDDLE_ENTRY void GOMP_task_reduction_remap(std::size_t count, std::size_t origi
 HEDDLE_ENTRY unsigned GOMP_parallel_reductions(Body body, void* data, unsigned threads,
                                                unsigned flags) {
   ReducingRegion region{.job = {body, data}};
-  run_parallel(team_request(threads, flags), {ReducingRegion::run, &region});
+  TeamRequest request = team_request(threads, flags);
+  request.body = reinterpret_cast<void (*)()>(body);
+  run_parallel(request, {ReducingRegion::run, &region});
   return region.threads;
 }
 

@@ -47,7 +47,8 @@ struct Payload {
 Dependence dependence_on(const void* address, Dependence::Kind kind) noexcept {
   const bool is_everything = address == nullptr && kind == Dependence::Kind::inout;
   return {.address = platform::address_of(address),
-          .kind = is_everything ? Dependence::Kind::all_memory : kind};
+          .kind = is_everything ? Dependence::Kind::all_memory : kind,
+          .known_bytes = 0};
 }
 
 /// Older programs pass fewer arguments, so the last three are read only if `flags` says so.
@@ -167,7 +168,7 @@ void spawn_chunks(const TaskSpec& spec, const Payload& payload, const Iterations
   if (payload.copier == nullptr && cuts.are_worth_bundling()) {
     const auto* start = static_cast<const std::byte*>(payload.data);
     std::vector pattern(start, start + payload.layout.bytes);
-    spawn_in_bundles(spec, payload.layout, cuts,
+    spawn_in_bundles(spec, reinterpret_cast<std::uintptr_t>(spec.body), payload.layout, cuts,
                      [pattern = std::move(pattern), iterations](std::byte* room, Span span) {
                        std::memcpy(room, pattern.data(), pattern.size());
                        write_bounds(room, iterations, span);

@@ -113,6 +113,10 @@ std::uint64_t static_chunk(ScheduleCode code, std::int64_t chunk) noexcept {
 template <class Value>
 void begin_static(ScheduleCode code, Bounds<Value> bounds, auto step, auto chunk) noexcept {
   const Share share = code.is_distribute ? Share::of_league() : Share::of_team();
+  if (sched::is_observed()) [[unlikely]] {
+    trace_share(platform::trace::Share::static_loop,
+                Iterations::through(*bounds.lower, *bounds.upper, step).count);
+  }
   bounds.deal(share, step, static_chunk(code, chunk));
 }
 
@@ -213,7 +217,7 @@ TYPED_LOOP_ENTRIES(4u, std::uint32_t, std::int32_t)
 TYPED_LOOP_ENTRIES(8, std::int64_t, std::int64_t)
 TYPED_LOOP_ENTRIES(8u, std::uint64_t, std::int64_t)
 
-HEDDLE_ENTRY void __kmpc_for_static_fini() {}
+HEDDLE_ENTRY void __kmpc_for_static_fini() { trace_share(platform::trace::Share::nothing); }
 HEDDLE_ENTRY void __kmpc_dispatch_deinit() {}
 
 HEDDLE_ENTRY void __kmpc_ordered() { Member::current().loop.begin_ordered(); }

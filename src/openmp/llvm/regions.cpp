@@ -74,12 +74,14 @@ HEDDLE_ENTRY void __kmpc_fork_call(const Location*, int count, Microtask::Functi
   va_start(arguments, body);
   Microtask microtask(body, count, arguments);
   va_end(arguments);
+  next_team.body = body;
   run_parallel(std::exchange(next_team, {}), {Microtask::run, &microtask});
 }
 
 HEDDLE_ENTRY void __kmpc_fork_call_if(const Location*, int /*count*/, Microtask::Function body,
                                       int if_clause, void* argument) {
   Microtask microtask(body, argument);
+  next_team.body = body;
   next_team.threads = if_clause != 0 ? next_team.threads : 1;
   run_parallel(std::exchange(next_team, {}), {Microtask::run, &microtask});
 }

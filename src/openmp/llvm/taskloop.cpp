@@ -105,7 +105,8 @@ HEDDLE_ENTRY void __kmpc_taskloop_5(const Location*, ThreadId, TaskData* origina
   }
   const Cuts cuts(iterations.count, grain_of(clause, amount, is_strict != 0));
   if (duplicate == nullptr && cuts.are_worth_bundling()) {
-    spawn_in_bundles(spec, pattern->layout(), cuts,
+    const auto code = reinterpret_cast<std::uintptr_t>(pattern->data().routine);
+    spawn_in_bundles(spec, code, pattern->layout(), cuts,
                      [pattern](std::byte* room, Span span) { return pattern->stamp(room, span); });
   } else {
     for (std::uint64_t number = 0; number < cuts.tasks(); ++number) {

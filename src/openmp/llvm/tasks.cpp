@@ -25,7 +25,15 @@ void run_plain(detail::record& entry) noexcept {
   task.end();
 }
 
-constexpr detail::record_kind plain_kind{run_plain, never_discard, describe_plain};
+template <class Record>
+std::uintptr_t routine_of(const detail::record& entry) noexcept {
+  const auto* data = static_cast<const TaskData*>(static_cast<const Record&>(entry).data);
+  return reinterpret_cast<std::uintptr_t>(data->routine);
+}
+
+constexpr detail::record_kind plain_kind{run_plain, never_discard, describe_plain,
+                                         routine_of<PlainClangRecord>, nullptr};
+constexpr detail::record_kind full_kind = FullRecord::kind_with(routine_of<FullRecord>);
 
 /// The compiler does not pass it. But a type's size is a multiple of its alignment.
 constexpr std::size_t alignment_for(std::size_t bytes) noexcept {
@@ -149,7 +157,8 @@ void read_dependences(std::span<const DependInfo> items, Dependences& into) {
         break;
     }
     if (item.address != 0 || kind == Kind::all_memory) {
-      into.push_back({.address = item.address, .kind = kind});
+      const std::size_t bytes = std::min<std::size_t>(item.bytes, UINT32_MAX);
+      into.push_back({item.address, kind, static_cast<std::uint32_t>(bytes)});
     }
   }
 }
@@ -163,6 +172,7 @@ void read_depend_object(const void* object, Dependences& into) {
 TaskSpec spec_of(TaskData& data) noexcept {
   const Preamble& preamble = data.preamble();
   return {.body = run_task,
+          .kind = &full_kind,
           .event = preamble.event,
           .priority = preamble.is(Preamble::has_priority) ? data.priority : 0,
           .is_final = preamble.is(Preamble::is_final),

@@ -1,0 +1,70 @@
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "graph_builder.hpp"
+
+namespace heddle::report {
+namespace {
+
+/// With workers to spare, a piece of a loop would take as long as one of its steps.
+Nanoseconds least_time(const Strand& strand) noexcept { return strand.length / strand.width; }
+
+void find_critical_path(Run& run) {
+  std::vector<Nanoseconds> earliest_ends;
+  earliest_ends.reserve(run.strands.size());
+  const auto ends_sooner = [&](Id one, Id other) {
+    return earliest_ends[one] < earliest_ends[other];
+  };
+  const auto latest_before = [&](Id strand) {
+    const std::span<const Id> predecessors = run.predecessors_of_strand(strand);
+    return predecessors.empty() ? none : std::ranges::max(predecessors, ends_sooner);
+  };
+  Id last = none;
+  for (Id strand = 0; strand < run.strands.size(); ++strand) {
+    const Id before = latest_before(strand);
+    earliest_ends.push_back((before != none ? earliest_ends[before] : 0) +
+                            least_time(run.strands[strand]));
+    last = last == none || !ends_sooner(strand, last) ? strand : last;
+  }
+  for (Id id = last; id != none; id = latest_before(id)) {
+    Strand& strand = run.strands[id];
+    strand.is_critical = true;
+    run.critical_path += least_time(strand);
+    run.kinds[run.names[strand.name].kind].critical += least_time(strand);
+  }
+}
+
+}  // namespace
+
+std::vector<Id> Run::lanes_in_order() const {
+  std::vector<Id> order(lanes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [this](Id id) {
+    return std::tuple(lanes[id].type, lanes[id].name.size(), std::string_view(lanes[id].name));
+  });
+  return order;
+}
+
+void measure(Run& run) {
+  for (const Strand& strand : run.strands) {
+    Kind& kind = run.kinds[run.names[strand.name].kind];
+    run.work += strand.length;
+    kind.work += strand.length;
+    kind.longest = std::max(kind.longest, strand.length);
+    if (strand.task != none) {
+      run.tasks[strand.task].work += strand.length;
+    }
+  }
+  for (const Task& task : run.tasks) {
+    Kind& kind = run.kinds[run.names[task.name].kind];
+    if (kind.category == Category::task && task.first_strand != none) {
+      kind.longest = std::max(kind.longest, task.work);
+      ++kind.count;
+      ++run.task_count;
+    }
+  }
+  find_critical_path(run);
+}
+
+}  // namespace heddle::report

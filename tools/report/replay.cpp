@@ -1,0 +1,132 @@
+// Plays all of a trace's streams together, in order of time.
+#include <algorithm>
+#include <list>
+#include <numeric>
+#include <optional>
+
+#include "device_replay.hpp"
+#include "thread_replay.hpp"
+
+namespace heddle::report {
+namespace {
+
+using trace::Event;
+
+struct Player {
+  std::uint32_t number;
+  Cursor* cursor;
+  Nanoseconds due = 0;
+  std::optional<ThreadReplay> thread{};
+  std::optional<DeviceReplay> device{};
+};
+
+constexpr auto is_later = [](const Player* one, const Player* other) {
+  return std::pair(one->due, one->number) > std::pair(other->due, other->number);
+};
+
+class Replay {
+ public:
+  Replay(Run& run, std::map<std::uint32_t, Cursor>& streams, Accesses accesses)
+      : stage_(run, process_of(streams), accesses) {
+    for (auto& [number, cursor] : streams) {
+      if (number != trace::process_stream && cursor.advance()) {
+        // The main thread has been running since the start, although it joins the pool later.
+        const bool is_main = cursor.event() == Event::thread &&
+                             cursor.field(0) == static_cast<std::uint64_t>(trace::Role::main);
+        queue_.push_back(
+            &players_.emplace_back(Player{number, &cursor, is_main ? 0 : cursor.time()}));
+      }
+    }
+    std::ranges::make_heap(queue_, is_later);
+  }
+
+  void play_all() {
+    while (!queue_.empty()) {
+      std::ranges::pop_heap(queue_, is_later);
+      Player& player = *queue_.back();
+      queue_.pop_back();
+      stage_.ledger.advance(player.due);
+      play_late_spawn(*player.cursor);
+      play(player);
+    }
+    finish();
+  }
+
+ private:
+  static Cursor* process_of(std::map<std::uint32_t, Cursor>& streams) {
+    const auto found = streams.find(trace::process_stream);
+    return found != streams.end() ? &found->second : nullptr;
+  }
+
+  /// A thief can start a task before its creator has noted the spawn, which is then that thread's
+  /// very next event.
+  void play_late_spawn(const Cursor& next) {
+    const bool starts = next.event() == Event::start || next.event() == Event::launch;
+    if (!starts || stage_.spawned.contains(next.field(0))) {
+      return;
+    }
+    const auto creator = std::ranges::find_if(queue_, [&](const Player* other) {
+      return other->cursor->event() == Event::spawn && other->cursor->field(0) == next.field(0);
+    });
+    if (creator != queue_.end()) {
+      Player& player = **creator;
+      queue_.erase(creator);
+      std::ranges::make_heap(queue_, is_later);
+      play(player);
+    }
+  }
+
+  /// Plays its next event, and queues it for the one after.
+  void play(Player& player) {
+    Cursor& event = *player.cursor;
+    if (player.thread) {
+      player.thread->play(event);
+    } else if (event.event() == Event::thread && !player.device) {
+      const Id lane = stage_.lane_of(Lane::Type::worker, event.field(1),
+                                     "worker " + std::to_string(event.field(1)));
+      player.thread.emplace(stage_, lane, static_cast<trace::Role>(event.field_below(0, 3)));
+    } else {
+      (player.device ? *player.device : player.device.emplace(stage_, player.number)).play(event);
+    }
+    if (event.advance()) {
+      player.due = event.time();
+      queue_.push_back(&player);
+      std::ranges::push_heap(queue_, is_later);
+    }
+  }
+
+  void finish() {
+    Run& run = stage_.run;
+    stage_.ledger.advance(run.length);
+    run.length = stage_.ledger.now();
+    for (Player& player : players_) {
+      if (player.thread) {
+        player.thread->leave();
+      }
+    }
+    for (Lane& lane : run.lanes) {
+      const State rest = lane.type == Lane::Type::worker ? State::asleep : State::idle;
+      const Nanoseconds known = std::reduce(lane.times.begin(), lane.times.end());
+      lane.times[static_cast<std::size_t>(rest)] += std::max<Nanoseconds>(run.length - known, 0);
+    }
+    run.workers = std::max(stage_.workers, stage_.ledger.most_working);
+    stage_.catalogue.sort_into_kinds(run);
+    stage_.ledger.settle(run);
+    measure(run);
+  }
+
+  Stage stage_;
+  std::list<Player> players_;
+  std::vector<Player*> queue_;
+};
+
+}  // namespace
+
+Run replay(std::span<const std::byte> trace, Accesses accesses) {
+  std::map<std::uint32_t, Cursor> streams = streams_of(trace);
+  Run run;
+  Replay(run, streams, accesses).play_all();
+  return run;
+}
+
+}  // namespace heddle::report
