@@ -41,6 +41,7 @@ benchmark(on_heddle runtimes/heddle.cpp heddle::heddle)
 benchmark(on_tbb runtimes/tbb.cpp TBB::tbb)
 benchmark(on_starpu runtimes/starpu.cpp PkgConfig::STARPU)
 benchmark(limits limits.cpp heddle::heddle)
+benchmark(slow_programs slow_programs.cpp heddle::heddle OpenMP::OpenMP_CXX)
 benchmark(machine machine.cpp)
 
 find_package(OpenCL REQUIRED)

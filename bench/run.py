@@ -8,14 +8,18 @@ from pathlib import Path
 
 import device_rows
 import openmp_rows
+import report_rows
 import rows
 from programs import BenchmarkError, find_runtimes
 
-BENCHMARKS = rows.BENCHMARKS | openmp_rows.BENCHMARKS | device_rows.BENCHMARKS
+BENCHMARKS = (
+    rows.BENCHMARKS | openmp_rows.BENCHMARKS | device_rows.BENCHMARKS | report_rows.BENCHMARKS
+)
 GROUPS = {
     "api": list(rows.BENCHMARKS),
     "openmp": list(openmp_rows.BENCHMARKS),
     "devices": list(device_rows.BENCHMARKS),
+    "report": list(report_rows.BENCHMARKS),
 }
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 

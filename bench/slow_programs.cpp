@@ -1,5 +1,7 @@
-// A small program for each of the report's verdicts, and healthy ones. `slow_programs NAME` runs
-// one.
+// A small program for each of the report's verdicts, and healthy ones.
+// Usage: slow_programs [NAME [SIZE [MICROSECONDS]]]
+#include <sys/resource.h>
+
 #include <array>
 #include <chrono>
 #include <cstdio>
@@ -28,8 +30,8 @@ void independent_tasks(int count, double microseconds) {
   }
 }
 
-void tiny_tasks() {
-  std::vector<double> values(20'000);
+void tiny_tasks(int count) {
+  std::vector<double> values(static_cast<std::size_t>(count));
   heddle::scope tasks;
   for (double& value : values) {
     tasks.spawn([](double& x) { x += 1; }, heddle::inout(value));
@@ -90,6 +92,18 @@ void critical_section() {
   }
 }
 
+const heddle::task touch{"touch", heddle::opencl([](heddle::opencl_queue&, auto /*data*/) {})};
+
+/// Each wait brings the data home, and the next task takes it back.
+void round_trips() {
+  std::vector<char> data(std::size_t{16} << 20U);
+  heddle::scope tasks;
+  for (int step = 0; step < 200; ++step) {
+    tasks.spawn(touch, heddle::inout(std::span(data)));
+    tasks.wait();
+  }
+}
+
 void sweep(int side, double microseconds) {
   std::vector<int> cells(static_cast<std::size_t>((side + 1) * (side + 1)));
   const auto cell = [&](int i, int j) -> int& {
@@ -145,7 +159,7 @@ int main(int argc, char** argv) {
   const int size = argc > 2 ? std::atoi(argv[2]) : 40;
   const double microseconds = argc > 3 ? std::atof(argv[3]) : 100;
   const std::map<std::string, std::function<void()>> programs{
-      {"tasks_too_small", tiny_tasks},
+      {"tasks_too_small", [&] { tiny_tasks(size * size * 200); }},
       {"too_little_parallelism", chain},
       {"serial_section", serial_start},
       {"slow_creator", slow_creator},
@@ -153,6 +167,7 @@ int main(int argc, char** argv) {
       {"imbalance.openmp", triangular_loop},
       {"barrier_waits", barriers},
       {"lock_waits", critical_section},
+      {"transfers", round_trips},
       {"too_many_threads", [] { independent_tasks(400, 1000); }},
       {"nothing_wrong.sweep", [&] { sweep(size, microseconds); }},
       {"nothing_wrong.recursion", [] { recurse(10); }},
@@ -169,5 +184,7 @@ int main(int argc, char** argv) {
   const auto start = std::chrono::steady_clock::now();
   found->second();
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-  std::printf("{\"seconds\": %.9f}\n", seconds.count());
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  std::printf("seconds %.9f\npeak_bytes %ld\n", seconds.count(), usage.ru_maxrss * 1024);
 }

@@ -28,6 +28,13 @@ function(heddle_test name)
                        ${test_PROPERTIES})
 endfunction()
 
+# A script in the caller's folder, whose first argument is the heddle command.
+function(heddle_command_test name script)
+  heddle_test(${name}
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:heddle_command> ${ARGN}
+    ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools HEDDLE_COSTS=none)
+endfunction()
+
 function(heddle_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 program "" "" "SOURCES;USES")
   add_executable(${name} ${program_SOURCES})
@@ -50,15 +57,22 @@ foreach(workers IN LISTS worker_counts)
   heddle_test(api.${workers}_workers COMMAND ${api_tests}
               ENVIRONMENT HEDDLE_THREADS=${workers})
 endforeach()
+# Observers must change no result, and the checker must find nothing in honest programs.
+heddle_test(api.traced COMMAND ${api_tests} --gtest_filter=Random*:Failure*:Parallel*:WaitOn*
+            ENVIRONMENT HEDDLE_THREADS=3 HEDDLE_TRACE=/dev/null)
+heddle_test(api.shuffled COMMAND ${api_tests} --gtest_filter=Random* ENVIRONMENT HEDDLE_SHUFFLE=1)
+if(NOT HEDDLE_SANITIZE)
+  heddle_test(api.checked COMMAND ${api_tests} --gtest_filter=Random* ENVIRONMENT HEDDLE_CHECK=1)
+endif()
 add_executable(without_membarrier process/without_membarrier.cpp)
 heddle_test(api.without_membarrier COMMAND without_membarrier ${api_tests}
             ENVIRONMENT HEDDLE_THREADS=3)
 
 # Internals, which the shared library hides.
 heddle_test_program(unit_tests USES ${heddle_layers} rapidcheck
-  SOURCES data/byte_set_test.cpp data/directory_test.cpp deps/region_test.cpp platform/cpus_test.cpp
-          platform/settings_test.cpp policy/costs_test.cpp policy/dada_test.cpp)
-set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON)
+  SOURCES data/byte_set_test.cpp data/directory_test.cpp deps/history_test.cpp deps/region_test.cpp
+          platform/cpus_test.cpp platform/settings_test.cpp policy/costs_test.cpp policy/dada_test.cpp)
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(HWLOC_INCLUDE_DIR)
   target_sources(unit_tests PRIVATE platform/topology_test.cpp)
 endif()
@@ -93,8 +107,7 @@ if(HEDDLE_COMMAND)
   heddle_part("command tests" can_test_command "python3")
 endif()
 if(can_test_command)
-  heddle_test(command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/command_test.py
-                              $<TARGET_FILE:heddle_command> ENVIRONMENT HEDDLE_COSTS=none)
+  heddle_command_test(command tools/command_test.py)
   set(devices_test Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/devices_test.py
                    $<TARGET_FILE:heddle_command> $<TARGET_FILE:devices_first>)
   heddle_test(command.simulate COMMAND ${devices_test} Simulate)
@@ -105,6 +118,10 @@ endif()
 
 add_subdirectory(devices)
 add_subdirectory(openmp)
+if(can_test_command)
+  add_subdirectory(observers)
+  add_subdirectory(report)
+endif()
 
 # Each case is a line "#elif defined(NAME)  // MESSAGE".
 set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/misuse.cpp)

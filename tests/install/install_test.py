@@ -54,6 +54,11 @@ class Installed(unittest.TestCase):
             public = r"(\w+ (name )?for )?heddle::(?!sched|deps|platform).*@@HEDDLE_1"
             self.assertRegex(line, rf"^\w+ \w ({public}|.*@@HEDDLE_PRIVATE|HEDDLE_\w+)$")
 
+    def test_the_libraries_fit_in_the_thread_storage_that_dlopen_has(self):
+        for library in ("libheddle.so", "heddle/openmp/libgomp.so.1"):
+            segments = output_of("readelf", "-lW", self.prefix / "lib" / library)
+            self.assertLessEqual(int(re.search(r"TLS( +\S+){4} +(\S+)", segments)[2], 16), 256)
+
     def test_the_docs_snippets_work_through_pkg_config(self):
         search = str(self.prefix / "lib/pkgconfig")
         flags = shlex.split(

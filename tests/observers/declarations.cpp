@@ -32,8 +32,8 @@ void scale_in_place(heddle::tile<const double> block) { const_cast<double&>(bloc
 void write_to_tile() {
   std::vector<double> matrix(400, 1);
   heddle::scope tasks;
-  tasks.spawn(scale_in_place,
-              in(heddle::tile<double>{&matrix[45], 5, 5, 20}));  // at: write_to_tile
+  const heddle::tile<double> block{&matrix[45], 5, 5, 20};
+  tasks.spawn(scale_in_place, in(block));  // at: write_to_tile
 }
 
 void write_in_child() {

@@ -33,7 +33,7 @@ find_library(OPENBLAS_OMP openblas-openmp/libopenblas.so.0)
 if(CLANG AND MSGMERGE AND CONVERT AND PRIMECOUNT AND FFTW_OMP AND OPENBLAS_OMP)
   set(has_programs TRUE)
 endif()
-heddle_part("tests of OpenMP programs" has_programs
+heddle_part("tests of heddle run" has_programs
             "clang-19 libomp-19-dev gettext imagemagick primecount-bin libfftw3-dev libopenblas0-openmp")
 if(NOT has_programs)
   return()

@@ -78,15 +78,15 @@ void print_text(const Json& info) {
   const auto text = [](const Json& value) { return value.get<std::string>(); };
   const Json& quota = info["cpu_quota"];
   fmt::print("Heddle {}\n\nCores\n", build::version);
-  fmt::print("  {:<22}{}\n", "workers", info["workers"].dump());
-  fmt::print("  {:<22}{}\n", "allowed CPUs", info["cpus"].dump());
-  fmt::print("  {:<22}{}\n", "cgroup quota", quota.is_null() ? "none" : quota.dump() + " CPUs");
-  fmt::print("  {:<22}{}\n", "membarrier",
+  fmt::print("  {:<21} {}\n", "workers", info["workers"].dump());
+  fmt::print("  {:<21} {}\n", "allowed CPUs", info["cpus"].dump());
+  fmt::print("  {:<21} {}\n", "cgroup quota", quota.is_null() ? "none" : quota.dump() + " CPUs");
+  fmt::print("  {:<21} {}\n", "membarrier",
              info["membarrier"].get<bool>() ? "yes" : "no, so tasks cost more");
 
   fmt::print("\nDevices\n");
   for (const Json& device : info["devices"]) {
-    fmt::print("  {:<22}{}{}\n", text(device["name"]), text(device["model"]),
+    fmt::print("  {:<21} {}{}\n", text(device["name"]), text(device["model"]),
                device["used"].get<bool>() ? "" : "; not used unless HEDDLE_DEVICES names it");
   }
   for (const auto& [kind, reason] : info["missing_devices"].items()) {
@@ -99,7 +99,7 @@ void print_text(const Json& info) {
         part["built"].get<bool>()
             ? "built"
             : "left out; install " + text(part["install"]) + ", and build again";
-    fmt::print("  {:<22}{}\n", name, state);
+    fmt::print("  {:<21} {}\n", name, state);
   }
 
   fmt::print("\nSettings\n");

@@ -20,8 +20,18 @@ struct Player {
   std::optional<DeviceReplay> device{};
 };
 
+/// Where the clock cannot tell events apart, what ends goes before what may have waited for it.
+bool may_follow_another(Event event) noexcept {
+  return event == Event::resume || event == Event::start || event == Event::launch ||
+         event == Event::member || event == Event::piece;
+}
+
 constexpr auto is_later = [](const Player* one, const Player* other) {
-  return std::pair(one->due, one->number) > std::pair(other->due, other->number);
+  if (one->due != other->due) {
+    return one->due > other->due;
+  }
+  return std::pair(may_follow_another(one->cursor->event()), one->number) >
+         std::pair(may_follow_another(other->cursor->event()), other->number);
 };
 
 class Replay {

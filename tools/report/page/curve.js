@@ -6,7 +6,8 @@ function drawCurve(run) {
   const svg = d3.select('#curve').attr('viewBox', [0, 0, width, height]);
   const measured = [run.workers, run.measured > 0 ? run.work / run.measured : 1];
   const [fewest, most] = d3.extent(run.curve, ([workers]) => workers);
-  const [least, best] = d3.extent([...run.curve, measured], ([, speedup]) => Math.max(speedup, 0.25));
+  const [least, best] =
+      d3.extent([...run.curve, measured], ([, speedup]) => Math.max(speedup, 0.25));
   const top = 2 ** Math.ceil(Math.log2(best * 1.1));
   const x = d3.scaleLog().domain([fewest, most]).range([left, width - 20]);
   const y = d3.scaleLog().domain([least, top]).range([height - bottom, 12]).clamp(true);
@@ -15,7 +16,9 @@ function drawCurve(run) {
   const across = d3.axisBottom(x).tickValues(powers(most)).tickFormat(String);
   const upwards = d3.axisLeft(y).tickValues(powers(top)).tickFormat((speedup) => `${speedup}x`);
   svg.append('g').attr('transform', `translate(0,${height - bottom})`).call(across);
-  svg.append('g').attr('transform', `translate(${left},0)`).call(upwards.tickSize(left + 20 - width));
+  svg.append('g')
+      .attr('transform', `translate(${left},0)`)
+      .call(upwards.tickSize(left + 20 - width));
   svg.append('text').attr('x', width / 2).attr('y', height - 4).text('workers');
 
   const line = d3.line().x(([workers]) => x(workers)).y(([, speedup]) => y(speedup));

@@ -71,7 +71,7 @@ class Neighbourhood {
 
   drawTasks(tasks, corner, chosen) {
     const {width, height} = Neighbourhood.box;
-    const shorten = (text) => text.length > 26 ? `${text.slice(0, 25)}…` : text;
+    const shorten = (text) => text.length > 22 ? `${text.slice(0, 21)}…` : text;
     const boxes = this.svg.selectAll('g')
                       .data(tasks)
                       .join('g')
@@ -83,8 +83,10 @@ class Neighbourhood {
     boxes.append('title').text((task) => taskName(this.run, task));
     boxes.append('rect').attr('width', width).attr('height', height).attr('rx', 4);
     const addLine = (y, text) => boxes.append('text').attr('x', 8).attr('y', y).text(text);
-    addLine(16, (task) => shorten(taskName(this.run, task)));
-    addLine(31, (task) => task.isJoin ? 'all of these have ended' : `#${task.id}, ${timeText(task.work)}`);
+    addLine(16, (task) => shorten(taskName(this.run, task).replace(/ \(.*:\d+\)$/, '')));
+    addLine(
+        31,
+        (task) => task.isJoin ? 'all of these have ended' : `#${task.id}, ${timeText(task.work)}`);
   }
 
   describe(task) {
@@ -97,7 +99,8 @@ class Neighbourhood {
 
   showMissing() {
     this.svg.attr('height', 0).selectAll('*').remove();
-    document.getElementById('chosen').textContent = 'That task is not in this page. Of a long run ' +
+    document.getElementById('chosen').textContent =
+        'That task is not in this page. Of a long run ' +
         'it has the critical path and the longest tasks; heddle report --from and --to show any part.';
   }
 }

@@ -5,7 +5,8 @@
 function firstChoice(run) {
   const weight = (task) => (task.parent ? 2 : 0) + task.isCritical;
   const tasks = [...run.tasks.values()];
-  return tasks[d3.scan(tasks, (one, other) => weight(other) - weight(one) || other.work - one.work)];
+  return tasks[d3.scan(
+      tasks, (one, other) => weight(other) - weight(one) || other.work - one.work)];
 }
 
 function findTask(run, text) {

@@ -3,6 +3,7 @@
 
 class Timeline {
   static labelWidth = 150;
+  static rightMargin = 28;
   static axisHeight = 24;
   static pathHeight = 4;
   static shortestView = 200;
@@ -44,11 +45,12 @@ class Timeline {
   }
 
   layOut() {
-    const widest = d3.max(this.svg.selectAll('g + g > text').nodes(), (text) => text.getBBox().width);
+    const widest =
+        d3.max(this.svg.selectAll('g + g > text').nodes(), (text) => text.getBBox().width);
     const left = Math.min((widest ?? 0) + 12, Timeline.labelWidth);
-    this.width = Math.max(this.box.clientWidth - left, 100);
+    this.width = Math.max(this.box.clientWidth - left - Timeline.rightMargin, 100);
     this.height = this.run.lanes.length * this.rowHeight;
-    this.svg.attr('width', left + this.width).attr('height', Timeline.axisHeight + this.height);
+    this.svg.attr('width', this.box.clientWidth).attr('height', Timeline.axisHeight + this.height);
     this.axis.attr('transform', `translate(${left},${Timeline.axisHeight - 2})`);
     Object.assign(this.canvas.style, {
       left: `${left}px`,
@@ -128,13 +130,15 @@ class Timeline {
         pixel = null;
       }
       if (width >= 1) {
-        this.drawBar(pen, {...bar, left, width, busy}, top);
+        const edge = Math.round(left);
+        this.drawBar(pen, {...bar, left: edge, width: Math.round(left + width) - edge, busy}, top);
         continue;
       }
       pixel ??= {left: Math.floor(left), width: 1, busy: 0, widest: -1};
       pixel.busy += width * busy;
       pixel.isCritical ||= bar.isCritical;
-      if (width > pixel.widest) Object.assign(pixel, {widest: width, kind: bar.kind, task: bar.task});
+      if (width > pixel.widest)
+        Object.assign(pixel, {widest: width, kind: bar.kind, task: bar.task});
     }
     if (pixel) this.drawBar(pen, pixel, top);
   }
@@ -160,8 +164,8 @@ class Timeline {
   barAt(event) {
     const bars = this.run.lanes[Math.floor(event.offsetY / this.rowHeight)]?.bars ?? [];
     const at = d3.bisector((bar) => bar.end).left(bars, this.scale.invert(event.offsetX));
-    const isNear = (bar) =>
-        bar && this.scale(bar.start) - 3 <= event.offsetX && event.offsetX <= this.scale(bar.end) + 3;
+    const isNear = (bar) => bar && this.scale(bar.start) - 3 <= event.offsetX &&
+        event.offsetX <= this.scale(bar.end) + 3;
     return [bars[at], bars[at - 1]].find(isNear);
   }
 
@@ -171,9 +175,9 @@ class Timeline {
       const task = this.run.tasks.get(bar.task);
       const name = task?.label || kindName(this.run, bar.kind);
       const span = `${timeText(bar.end - bar.start)} from ${timeText(bar.start)}`;
-      text = bar.count === 1 ?
-          `${name}: ${span}` :
-          `${bar.count} stretches of work in ${span}, ${bar.busyPercent}% busy. The longest: ${name}`;
+      text = bar.count === 1 ? `${name}: ${span}` :
+                               `${bar.count} stretches of work in ${span}, ${
+                                   bar.busyPercent}% busy. The longest: ${name}`;
     }
     document.getElementById('pointed').textContent = text;
   }
