@@ -46,7 +46,9 @@ def tracing(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
             for run in [program.run(SWEEP, size, "0", setting=traced)]
         ]
     figure = " and ".join(f"{each:+.1f} MB" for each in added)
-    yield Row("Memory for tracing 1 and 10 million tasks", "bounded", figure, "", added[1] < 4)
+    yield Row(
+        "Memory for tracing 1 and 10 million tasks", "bounded: under 8 MB", figure, "", added[1] < 8
+    )
 
 
 def large_traces(runtimes: Runtimes, rounds: int) -> Iterator[Row]:

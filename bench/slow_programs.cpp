@@ -1,11 +1,10 @@
 // A small program for each of the report's verdicts, and healthy ones.
 // Usage: slow_programs [NAME [SIZE [MICROSECONDS]]]
-#include <sys/resource.h>
-
 #include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <functional>
 #include <heddle/heddle.hpp>
 #include <map>
@@ -153,6 +152,16 @@ void openmp_tasks() {
   }
 }
 
+/// Not `getrusage`, which would start from the parent's peak.
+long peak_bytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  long kilobytes = 0;
+  status >> kilobytes;
+  return kilobytes * 1024;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -184,7 +193,5 @@ int main(int argc, char** argv) {
   const auto start = std::chrono::steady_clock::now();
   found->second();
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  std::printf("seconds %.9f\npeak_bytes %ld\n", seconds.count(), usage.ru_maxrss * 1024);
+  std::printf("seconds %.9f\npeak_bytes %ld\n", seconds.count(), peak_bytes());
 }

@@ -1,9 +1,7 @@
 #include "policy/worker_simulator.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <functional>
-#include <map>
 #include <queue>
 #include <span>
 #include <utility>
@@ -64,22 +62,21 @@ class WorkerSimulation {
   /// From here on `awaited_` counts the strand's unfinished shares.
   void make_ready(std::uint32_t strand) {
     awaited_[strand] = shares_of(graph_.strands[strand]);
-    std::deque<std::uint32_t>& queue = ready_[graph_.strands[strand].priority];
     for (std::uint32_t share = 0; share < awaited_[strand]; ++share) {
-      queue.push_back(strand);
+      queue(strand);
     }
   }
 
+  /// By priority, and then the oldest first, as in the runtime.
+  void queue(std::uint32_t strand) {
+    const std::int64_t lateness = ~graph_.strands[strand].priority;
+    ready_.push((lateness << 32U) | strand);
+  }
+
   void start_all() {
-    for (auto level = ready_.begin(); level != ready_.end() && running_.size() < workers_;) {
-      std::deque<std::uint32_t>& queue = level->second;
-      if (queue.empty()) {
-        // Keeping a few saves making them again for every strand.
-        level = ready_.size() > 8 ? ready_.erase(level) : std::next(level);
-        continue;
-      }
-      const std::uint32_t strand = queue.front();
-      queue.pop_front();
+    while (!ready_.empty() && running_.size() < workers_) {
+      const auto strand = static_cast<std::uint32_t>(ready_.top());
+      ready_.pop();
       if (try_hold(strand)) {
         running_.emplace(now_ + seconds_of_share(graph_.strands[strand]), strand);
       }
@@ -104,7 +101,7 @@ class WorkerSimulation {
   void pass_on(std::uint32_t strand) {
     for (const std::uint32_t number : exclusions_of(strand)) {
       if (Hold& hold = holds_[number]; !hold.is_held && !hold.queue.empty()) {
-        ready_[graph_.strands[hold.queue.back()].priority].push_front(hold.queue.back());
+        queue(hold.queue.back());
         hold.queue.pop_back();
       }
     }
@@ -130,7 +127,7 @@ class WorkerSimulation {
   const std::size_t workers_;
   double now_ = 0;
   std::vector<std::uint32_t> awaited_;
-  std::map<std::int32_t, std::deque<std::uint32_t>, std::greater<>> ready_;
+  std::priority_queue<std::int64_t, std::vector<std::int64_t>, std::greater<>> ready_;
   std::priority_queue<Ending, std::vector<Ending>, std::greater<>> running_;
   std::vector<Hold> holds_;
 };

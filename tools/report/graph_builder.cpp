@@ -18,6 +18,14 @@ Id next_id(const auto& items) {
 
 }  // namespace
 
+void GraphBuilder::reserve(std::size_t tasks) {
+  progress_.reserve(tasks);
+  run_.tasks.reserve(tasks);
+  run_.task_edges.reserve(2 * tasks);
+  run_.strands.reserve(2 * tasks);
+  run_.strand_edges.reserve(4 * tasks);
+}
+
 Id GraphBuilder::add_free_task(Task task, Id creator) {
   const Id id = next_id(run_.tasks);
   task.first_predecessor = next_id(run_.task_edges);

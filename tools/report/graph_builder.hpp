@@ -20,6 +20,9 @@ class GraphBuilder {
 
   GraphBuilder(Run& run, Ledger& ledger) : run_(run), ledger_(ledger) {}
 
+  /// Room that stays unused costs nothing, while growing would copy gigabytes.
+  void reserve(std::size_t tasks);
+
   /// One that is ready or blocked, until begin_task(). `creator` is the strand that spawned it.
   Id add_task(Handle scope, Task task, Id creator, std::span<const deps::Access> accesses);
   /// One that starts at once, and that a wait for `scope` awaits.

@@ -50,7 +50,8 @@ class Replay {
     std::ranges::make_heap(queue_, is_later);
   }
 
-  void play_all() {
+  void play_all(std::size_t bytes) {
+    stage_.graph.reserve(bytes / 16);
     while (!queue_.empty()) {
       std::ranges::pop_heap(queue_, is_later);
       Player& player = *queue_.back();
@@ -135,7 +136,7 @@ class Replay {
 Run replay(std::span<const std::byte> trace, Accesses accesses) {
   std::map<std::uint32_t, Cursor> streams = streams_of(trace);
   Run run;
-  Replay(run, streams, accesses).play_all();
+  Replay(run, streams, accesses).play_all(trace.size());
   return run;
 }
 
