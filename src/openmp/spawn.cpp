@@ -104,6 +104,7 @@ void FullRecord::describe(const record& entry, detail::description& out) noexcep
 /// With no length, all that is known of an item is its first byte.
 void FullRecord::inspect(const record& entry, detail::inspector& out) {
   const auto& full = static_cast<const FullRecord&>(entry);
+  out.is_detached = full.event != nullptr;
   for (const Dependence& item : std::span(full.dependences, full.dependence_count)) {
     detail::access use = item.access();
     use.bytes.width = std::max<std::size_t>(use.bytes.width, item.known_bytes);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -15,6 +16,18 @@
 #include "platform/trace_format.hpp"
 
 namespace heddle::platform::trace {
+
+namespace {
+
+std::pair<dev_t, ino_t> identity_of(int descriptor) noexcept {
+  const int programs_errno = errno;
+  struct stat status{};
+  fstat(descriptor, &status);
+  errno = programs_errno;
+  return {status.st_dev, status.st_ino};
+}
+
+}  // namespace
 
 File::File(std::string path) : path_(std::move(path)) {
   create();
@@ -38,9 +51,18 @@ void File::create() {
     throw error("HEDDLE_TRACE: cannot create " + path_ + ": " +
                 std::generic_category().message(errno));
   }
+  // A program that closes all its descriptors gets the low numbers again for files of its own.
+  if (const int high = fcntl(descriptor_, F_DUPFD_CLOEXEC, 500); high >= 0) {
+    ::close(std::exchange(descriptor_, high));
+  }
+  identity_ = identity_of(descriptor_);
 }
 
 void File::write_block(std::uint32_t stream, std::span<const std::byte> events) noexcept {
+  if (is_open() && identity_of(descriptor_) != identity_) {
+    warn("the trace stops here, since the program has closed its descriptor for " + path_);
+    descriptor_ = -1;
+  }
   BlockHeader header{.length = static_cast<std::uint32_t>(events.size()),
                      .stream = stream,
                      .events_sum = checksum(events)};
@@ -68,9 +90,10 @@ void File::write(std::span<const std::byte> bytes) noexcept {
 }
 
 void File::close() noexcept {
-  if (is_open()) {
-    ::close(std::exchange(descriptor_, -1));
+  if (is_open() && identity_of(descriptor_) == identity_) {
+    ::close(descriptor_);
   }
+  descriptor_ = -1;
 }
 
 }  // namespace heddle::platform::trace

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 
 namespace heddle::platform::trace {
 
@@ -29,6 +32,7 @@ class File {
 
   std::string path_;
   int descriptor_ = -1;
+  std::pair<dev_t, ino_t> identity_;  // The program may close the descriptor, and reuse its number.
   std::uint64_t room_ = 0;  // Writing past the process's limit on a file's size would end it.
 };
 

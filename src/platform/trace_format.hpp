@@ -67,7 +67,7 @@ enum class Role : std::uint8_t { worker, application, main };
 enum class Reason : std::uint8_t { tasks, data, room, barrier, lock, turn };
 inline constexpr std::size_t reason_limit = static_cast<std::size_t>(Reason::turn) + 1;
 /// What a member of a team is doing its share of.
-enum class Share : std::uint8_t { nothing, single, static_loop, dynamic_loop };
+enum class Share : std::uint8_t { nothing, single, static_loop, dynamic_loop, master };
 
 inline constexpr std::size_t most_texts = 3;
 

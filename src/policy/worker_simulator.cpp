@@ -43,13 +43,14 @@ class WorkerSimulation {
   using Ending = std::pair<double, std::uint32_t>;
 
   [[nodiscard]] std::uint32_t shares_of(const SimulatedStrand& strand) const noexcept {
-    const double most = std::min<double>(strand.width, strand.seconds / shortest_share);
+    const double width = strand.team != 0 ? 1 : strand.width;
+    const double most = std::min(width, strand.seconds / shortest_share);
     return static_cast<std::uint32_t>(std::clamp(most, 1.0, static_cast<double>(workers_)));
   }
 
   [[nodiscard]] double seconds_of_share(const SimulatedStrand& strand) const noexcept {
-    if (strand.team != 0 && strand.team < workers_) {
-      return static_cast<double>(strand.seconds) * strand.team / static_cast<double>(workers_);
+    if (strand.team != 0) {
+      return strand.seconds / speedup_of(strand.width, strand.team, workers_);
     }
     return static_cast<double>(strand.seconds) / shares_of(strand);
   }
@@ -133,6 +134,11 @@ class WorkerSimulation {
 };
 
 }  // namespace
+
+double speedup_of(std::uint16_t width, std::uint16_t team, std::size_t workers) noexcept {
+  const double sharers = static_cast<double>(workers) / std::max<double>(team, 1);
+  return std::clamp<double>(sharers, 1, width);
+}
 
 double simulate(const StrandGraph& graph, std::size_t workers) {
   return WorkerSimulation(graph, workers).run();

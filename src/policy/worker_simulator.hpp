@@ -17,9 +17,13 @@ struct SimulatedStrand {
   std::uint32_t first_exclusion = 0;
   std::uint16_t width = 1;  // So many workers can share it.
   /// If it is one thread's share of a team's work, that team's size. A larger team would have
-  /// smaller shares.
+  /// smaller shares, down to one `width`th of this.
   std::uint16_t team = 0;
 };
+
+/// By how much so many workers shorten such a strand.
+[[nodiscard]] double speedup_of(std::uint16_t width, std::uint16_t team,
+                                std::size_t workers) noexcept;
 
 struct StrandGraph {
   /// A last one only ends the lists of the one before.

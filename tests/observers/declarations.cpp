@@ -75,6 +75,37 @@ void index_by_out() {
       [](std::span<long> y) { std::ranges::fill(y, std::array{1L}.at(std::size_t(y[0]))); });
 }
 
+void multiply_out_by_zero() {
+  with_out<double>([](Values y) { std::ranges::for_each(y, [](double& each) { each *= 0; }); });
+}
+
+struct Point {
+  double x, y, z;
+};
+
+void leave_field_of_out() {
+  with_out<Point>([](std::span<Point> all) {
+    std::ranges::for_each(all, [](Point& each) { each.x = each.y = 1; });
+  });
+}
+
+void leave_end_of_array() {
+  std::array<double, 10> all{};
+  heddle::scope tasks;
+  tasks.spawn([](std::array<double, 10>& own) { std::fill_n(own.begin(), 9, 1); }, out(all));
+}
+
+/// The scope has had to run the first task, to make room.
+void write_long_after() {
+  std::array<double, 2> x{};
+  heddle::scope tasks;
+  tasks.spawn({.label = "first"}, [](const double&) {}, in(x[0]));
+  for (int task = 0; task < 70'000; ++task) {
+    tasks.spawn([](double& own) { ++own; }, inout(x[1]));
+  }
+  tasks.spawn({.label = "last"}, [&] { x[0] = 1; });
+}
+
 void pass_out_on() {
   double old = 1;
   double copy = 0;
@@ -186,6 +217,7 @@ int main(int argc, char** argv) {
        SPECIMEN(add_to_out), SPECIMEN(add_to_whole_number), SPECIMEN(maximum_with_out),
        SPECIMEN(leave_part_of_out), SPECIMEN(index_by_out), SPECIMEN(pass_out_on),
        SPECIMEN(write_to_siblings), SPECIMEN(write_late), SPECIMEN(write_late_between_calls),
-       SPECIMEN(honest_modes), SPECIMEN(honest_effects)},
+       SPECIMEN(multiply_out_by_zero), SPECIMEN(leave_field_of_out), SPECIMEN(leave_end_of_array),
+       SPECIMEN(write_long_after), SPECIMEN(honest_modes), SPECIMEN(honest_effects)},
       argc, argv);
 }

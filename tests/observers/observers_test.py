@@ -53,10 +53,17 @@ class Check(Case):
     def test_a_dependence_on_the_old_value_of_out_data(self):
         line = place("declarations.cpp", "with_out")
         depends = "depends on the old value of argument 1"
-        for specimen in ("add_to_out", "add_to_whole_number", "maximum_with_out"):
+        for specimen in (
+            "add_to_out",
+            "add_to_whole_number",
+            "maximum_with_out",
+            "multiply_out_by_zero",
+        ):
             self.assert_found(DECLARATIONS, specimen, specimen, line, depends, "element [0]")
         self.assert_found(DECLARATIONS, "index_by_out", depends, "crashes")
         self.assert_found(DECLARATIONS, "leave_part_of_out", "keeps the old value of element [63]")
+        self.assert_found(DECLARATIONS, "leave_field_of_out", "value of a part of element [0]")
+        self.assert_found(DECLARATIONS, "leave_end_of_array", "keeps the old value of element [9]")
         self.assert_found(DECLARATIONS, "pass_out_on", "of argument 2", "result in argument 1")
 
     def test_a_write_to_a_siblings_data(self):
@@ -68,6 +75,14 @@ class Check(Case):
     def test_the_writer_is_found_among_much_data(self):
         self.assert_found(DECLARATIONS, "write_late", '"block 4000"', "element [5]", '"block 0"')
         self.assert_found(DECLARATIONS, "write_late_between_calls", "element [5]", '"block 0"')
+
+    def test_a_long_scope_remembers_its_early_tasks(self):
+        self.assert_found(DECLARATIONS, "write_long_after", '"last"', '"first"')
+
+    def test_a_script_cannot_hide_the_outcome(self):
+        result = heddle("run", "--check", "sh", "-c", '"$0" write_to_in | cat', DECLARATIONS)
+        self.assertEqual(result.returncode, 3, result.stderr)
+        self.assertIn("nothing was checked", heddle("run", "--check", "true").stderr)
 
     def test_honest_programs_pass_and_have_their_effects_once(self):
         self.assert_passes(DECLARATIONS, "honest_modes", "12 2 5 3\n")
@@ -84,6 +99,7 @@ class Check(Case):
         for program in (BY_GCC, BY_CLANG):
             self.assert_found(program, "write_to_in", "openmp.cpp:", "in the variable counter")
             self.assert_passes(program, "honest", "3 220 240\n")
+            self.assert_passes(program, "write_then_fulfil", "5\n")
         self.assert_found(BY_CLANG, "write_past_first_byte", "does not declare", "byte 12")
         self.assertIn(
             "only their first byte", self.assert_passes(BY_GCC, "write_past_first_byte", "0\n")
@@ -125,6 +141,7 @@ class Tracing(Case):
             self.assertEqual({kind["line"] for kind in regions}, {line_of("openmp.cpp", "region")})
             names = {kind["name"].partition(" in ")[0] for kind in regions}
             self.assertLessEqual({"single", "dynamic loop"}, names)
+            self.assertEqual("master" in names, program == BY_CLANG)
 
     def test_a_killed_run_leaves_a_partial_trace_with_names(self):
         result, report = self.report(RUNS, "crash")
@@ -154,6 +171,11 @@ class Tracing(Case):
             self.assertRegex(result.stderr, rf"^heddle: the trace stops here.*{cause}.*\n$")
         self.assertTrue(self.figures("report", self.trace)["partial"])
 
+    def test_a_program_that_closes_the_trace_keeps_its_own_files_clean(self):
+        result = heddle("run", "--trace", self.trace, RUNS, "close_all", OWN_FILE=self.page)
+        self.assertIn("the program has closed its descriptor", result.stderr)
+        self.assertEqual((result.returncode, self.page.read_bytes()), (0, b""))
+
     def test_what_cannot_work_is_refused_before_the_run(self):
         nowhere = self.folder / "absent/run.html"
         self.assert_refused(heddle("run", "--report", nowhere, "echo", "ran"), "cannot write")
@@ -161,6 +183,11 @@ class Tracing(Case):
             heddle("run", "--report", self.trace, "echo", "ran"), "both the page and"
         )
         self.assert_refused(heddle("run", "--shuffle=x", "echo", "ran"), "a whole number")
+        self.assert_refused(heddle("run", "--shuffle", 7, "echo", "ran"), "write --shuffle=7")
+        self.assert_refused(
+            heddle("run", "--trace", "/dev/null", "--report", self.page, "echo", "ran"),
+            "ordinary file",
+        )
         self.assert_refused(heddle("run", "--report", self.page, "true"), "began no Heddle task")
 
 
@@ -236,7 +263,11 @@ class Races(Case):
         )
 
     def test_declared_conflicts_are_not(self):
-        for specimen, output in (("declared", "thrown 71 10\n"), ("declared_many", "3000\n")):
+        for specimen, output in (
+            ("declared", "thrown 71 10\n"),
+            ("declared_many", "3000\n"),
+            ("sharing_and_throwing", "100\n"),
+        ):
             result = heddle("run", RACES, specimen)
             self.assertEqual((result.returncode, result.stdout), (0, output), result.stderr)
 

@@ -55,6 +55,23 @@ void honest() {
   std::printf("%d %d %d\n", threads, cells[0], cells[1]);
 }
 
+void write_then_fulfil() {
+  omp_event_handle_t event{};
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  {
+#pragma omp task detach(event) depend(out : counter)
+    counter = 1;
+#pragma omp task depend(in : counter)
+    std::printf("%d\n", counter);
+#pragma omp task
+    {
+      counter = 5;
+      omp_fulfill_event(event);
+    }
+  }
+}
+
 void constructs() {
   int value = 0;
 #pragma omp parallel num_threads(2)  // at: region
@@ -64,6 +81,8 @@ void constructs() {
 #pragma omp atomic
       ++counter;
     }
+#pragma omp master
+    std::puts("master");
 #pragma omp single
     {
 #pragma omp task depend(out : value)  // at: first
@@ -116,8 +135,8 @@ void lost_event() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return run_specimen(
-      {SPECIMEN(write_to_in), SPECIMEN(write_past_first_byte), SPECIMEN(honest),
-       SPECIMEN(constructs), SPECIMEN(order), SPECIMEN(deadlock), SPECIMEN(lost_event)},
-      argc, argv);
+  return run_specimen({SPECIMEN(write_to_in), SPECIMEN(write_past_first_byte), SPECIMEN(honest),
+                       SPECIMEN(write_then_fulfil), SPECIMEN(constructs), SPECIMEN(order),
+                       SPECIMEN(deadlock), SPECIMEN(lost_event)},
+                      argc, argv);
 }

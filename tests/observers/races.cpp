@@ -1,6 +1,7 @@
 // Built with ThreadSanitizer, for a Heddle that is not.
 #include <array>
 #include <heddle/heddle.hpp>
+#include <memory>
 #include <mutex>
 #include <stdexcept>
 #include <vector>
@@ -73,6 +74,19 @@ void declared() {
   }
 }
 
+void sharing_and_throwing() {
+  const auto text = std::make_shared<std::string>(100, 'x');
+  heddle::scope tasks;
+  for (int task = 0; task < 5; ++task) {
+    tasks.spawn([text] { throw std::runtime_error(*text); });
+  }
+  try {
+    tasks.wait();
+  } catch (const std::runtime_error& fault) {
+    std::printf("%zu\n", std::string_view(fault.what()).size());
+  }
+}
+
 /// More than a log holds, so its memory is used again.
 void declared_many() {
   long sum = 0;
@@ -88,6 +102,7 @@ void declared_many() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return run_specimen({SPECIMEN(undeclared), SPECIMEN(declared), SPECIMEN(declared_many)}, argc,
-                      argv);
+  return run_specimen({SPECIMEN(undeclared), SPECIMEN(declared), SPECIMEN(sharing_and_throwing),
+                       SPECIMEN(declared_many)},
+                      argc, argv);
 }

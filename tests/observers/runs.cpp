@@ -1,4 +1,5 @@
 // Runs to trace, to shuffle, and to stall.
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -86,10 +87,21 @@ void stall() {
   tasks.spawn({.label = "reader"}, [](const int&) {}, in(x));
 }
 
+/// As a daemon might. Its own file then gets every number.
+void close_all() {
+  diamond();
+  closefrom(3);
+  for (int count = 0; count < 600; ++count) {
+    open(std::getenv("OWN_FILE"), O_WRONLY | O_CREAT, 0600);
+  }
+  diamond();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  return run_specimen({SPECIMEN(diamond), SPECIMEN(many_tasks), SPECIMEN(crash),
-                       SPECIMEN(threads_and_fork), SPECIMEN(order), SPECIMEN(stall)},
-                      argc, argv);
+  return run_specimen(
+      {SPECIMEN(diamond), SPECIMEN(close_all), SPECIMEN(many_tasks), SPECIMEN(crash),
+       SPECIMEN(threads_and_fork), SPECIMEN(order), SPECIMEN(stall)},
+      argc, argv);
 }

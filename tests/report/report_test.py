@@ -73,7 +73,12 @@ class KnownGraphs(WithFiles):
         self.assertEqual(report["dependences"], 60)
 
     def test_commutative_tasks_have_no_order_but_take_turns(self):
-        self.assert_work_and_path(in_order([(10, access(64, COMMUTATIVE))] * 4), 40, 10)
+        trace = Trace(workers=2)
+        trace.site("body")
+        tasks = in_order([(10, access(64, COMMUTATIVE))] * 4, trace=trace)
+        report = self.assert_work_and_path(tasks, 40, 10)
+        self.assertAlmostEqual(report["best_speedup"], 1)
+        self.assertIn("take turns on commutative data", report["findings"][0]["evidence"])
         self.assertAlmostEqual(self.predict(4), 0.040)
 
     def test_independent_tasks_fill_the_workers(self):
@@ -112,21 +117,45 @@ class KnownGraphs(WithFiles):
         trace.main.add(65, "resume")
         self.assert_work_and_path(trace.finish(65), 65, 35)
 
-    def test_a_barrier_waits_for_the_slowest_member(self):
+    def two_loops(self, iterations):
         trace = Trace(workers=2)
         trace.main.add(0, "fork", 7, trace.site("region", written.REGION), 2)
         for rank, (first, second) in enumerate([(10, 50), (30, 40)]):
             member = trace.threads[rank]
             member.add(0, "member", 7, rank)
+            member.add(0, "share", written.STATIC_LOOP, iterations)
             member.add(first, "wait", 7, written.BARRIER)
             member.add(30, "resume")
+            member.add(30, "share", written.STATIC_LOOP, iterations)
             member.add(second, "wait", 7, written.BARRIER)
             member.add(50, "end")
         trace.main.add(50, "resume")
-        report = self.assert_work_and_path(trace.finish(50), 70, 50)
+        return trace.finish(50)
+
+    def test_a_barrier_waits_for_the_slowest_member(self):
+        report = self.assert_work_and_path(self.two_loops(iterations=2), 70, 50)
         self.assertEqual([lane["barrier"] for lane in report["lanes"]], [0.020, 0.010])
         self.assertAlmostEqual(self.predict(2), 0.050)
+        self.assertAlmostEqual(self.predict(4), 0.050)
+
+    def test_a_teams_loop_divides_as_far_as_its_iterations(self):
+        self.assert_work_and_path(self.two_loops(iterations=20), 70, 5)
         self.assertAlmostEqual(self.predict(4), 0.025)
+        self.assertAlmostEqual(self.predict(100), 0.005)
+
+    def test_a_master_section_is_serial(self):
+        trace = Trace(workers=2)
+        trace.main.add(0, "fork", 7, trace.site("region", written.REGION), 2)
+        for rank, member in enumerate(trace.threads):
+            member.add(0, "member", 7, rank)
+            if rank == 0:
+                member.add(0, "share", written.MASTER, 0)
+            member.add(50 if rank == 0 else 0, "wait", 7, written.BARRIER)
+            member.add(50, "end")
+        trace.main.add(50, "resume")
+        report = self.assert_work_and_path(trace.finish(50), 50, 50)
+        self.assertEqual(report["verdict"], "serial_section")
+        self.assertAlmostEqual(self.predict(16), 0.050)
 
     def test_a_piece_of_a_loop_can_be_shared(self):
         trace = Trace()
@@ -187,6 +216,7 @@ class BadInput(WithFiles):
         for length in (12, 20, len(whole) // 2, len(whole) - 1):
             with self.subTest(length):
                 self.assertTrue(self.report(whole[:length])["partial"])
+        self.assertEqual(self.report(whole[:300])["verdict"], "too_little_recorded")
         self.assertEqual(self.report(whole[:-1])["tasks"], 1000)
         self.assertIn("This trace is partial", (self.folder / "run.trace.html").read_text())
 
@@ -195,6 +225,9 @@ class BadInput(WithFiles):
         self.assert_refused(heddle("report", self.trace, "--dot", self.trace), "the trace itself")
         self.assert_refused(heddle("report", self.trace, "-o", "/dev/full"), "No space left")
         self.assert_refused(heddle("report", self.trace, "--from", 9), "within the run's 0.1 s")
+        self.assert_refused(heddle("report", self.trace, "--from", "nan"), "--from is nan")
+        twice = ("--dot", self.folder / "out", "--perfetto", self.folder / "out")
+        self.assert_refused(heddle("report", self.trace, *twice), "for two outputs")
         self.assertEqual(self.trace.read_bytes(), written.diamond())
 
 

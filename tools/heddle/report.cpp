@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <heddle/error.hpp>
+#include <set>
 #include <system_error>
 
 #include "build.hpp"
@@ -39,7 +40,7 @@ void write_file(const std::filesystem::path& path, const auto& write) {
 
 report::Window window_of(const Reporting& wanted, const report::Run& run) {
   const double length = report::seconds(run.length);
-  if (wanted.from > length || wanted.from >= wanted.to) {
+  if (const bool is_valid = wanted.from <= length && wanted.from < wanted.to; !is_valid) {
     throw error(fmt::format("--from is {} s, but must be before --to and within the run's {} s",
                             wanted.from, length));
   }
@@ -53,7 +54,12 @@ void make_report(Reporting wanted, std::FILE* summary) {
   if (wanted.page.empty() && wanted.perfetto.empty() && wanted.dot.empty()) {
     wanted.page = wanted.trace + ".html";
   }
+  std::set<std::filesystem::path> outputs;
   for (const std::string& output : {wanted.page, wanted.perfetto, wanted.dot}) {
+    if (!output.empty() &&
+        !outputs.insert(std::filesystem::absolute(output).lexically_normal()).second) {
+      throw error(fmt::format("{} is named for two outputs", output));
+    }
     if (std::error_code absent; std::filesystem::equivalent(output, wanted.trace, absent)) {
       throw error(fmt::format("{} is the trace itself; name another file", output));
     }

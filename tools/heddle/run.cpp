@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <fstream>
@@ -10,6 +11,7 @@
 #include "build.hpp"
 #include "commands.hpp"
 #include "executable.hpp"
+#include "platform/check_notes.hpp"
 #include "platform/errors.hpp"
 #include "platform/settings.hpp"
 #include "process.hpp"
@@ -89,7 +91,32 @@ void prepare_files(Launch& wanted) {
       trace == weakly_canonical(std::filesystem::absolute(wanted.report))) {
     throw error(fmt::format("{} cannot be both the page and the trace", wanted.trace));
   }
+  if (!wanted.report.empty() && exists(trace) && !is_regular_file(trace)) {
+    throw error(
+        fmt::format("a report needs its trace in an ordinary file, and {} is none", wanted.trace));
+  }
   set_for_program("HEDDLE_TRACE", trace);  // The program may change its directory.
+}
+
+int supervise_checked(const Launch& wanted) {
+  std::string path = std::filesystem::temp_directory_path() / "heddle-check-XXXXXX";
+  const int file = mkstemp(path.data());
+  if (file < 0) {
+    throw error(fmt::format("cannot create {}: {}", path, std::generic_category().message(errno)));
+  }
+  close(file);
+  setenv(platform::check_notes_variable, path.c_str(), 1);
+  const int status = supervise(wanted.command, wanted.timeout, !wanted.as_json);
+  std::string notes;
+  std::ifstream(path) >> notes;
+  std::remove(path.c_str());
+  if (notes.empty() && status == 0) {
+    platform::warn(
+        "nothing was checked, since no process here gave the checker a task or a region");
+  }
+  const bool has_failed =
+      std::ranges::count(notes, static_cast<char>(platform::CheckNote::failed)) > 0;
+  return has_failed ? platform::failed_check_status : status;
 }
 
 /// A failure here hides none of the program's.
@@ -118,6 +145,9 @@ int run_program(Launch wanted) {
   prepare_files(wanted);
   set_for_program("HEDDLE_CHECK", wanted.check);
   if (wanted.shuffle == "random") {
+    if (!name.empty() && name.find_first_not_of("0123456789") == std::string::npos) {
+      throw error(fmt::format("to give the seed, write --shuffle={}", name));
+    }
     wanted.shuffle = std::to_string(std::random_device()() % 1'000'000);
     platform::warn("to repeat this order, use --shuffle=" + wanted.shuffle);
   }
@@ -126,14 +156,15 @@ int run_program(Launch wanted) {
   if (const auto obstacle = obstacle_to_redirection(find_program(name))) {
     platform::warn(fmt::format("{} cannot be redirected to Heddle: {}", name, *obstacle));
   }
-  if (wanted.report.empty()) {
-    return wanted.timeout ? supervise(wanted.command, wanted.timeout, true)
-                          : become_or_explain(wanted.command);
+  const bool checks = !wanted.check.empty() && wanted.check != "0";
+  if (wanted.report.empty() && !wanted.timeout && !checks) {
+    return become_or_explain(wanted.command);
   }
   std::error_code absent;
   const auto earlier_trace = std::filesystem::last_write_time(wanted.trace, absent);
-  return report_on(wanted, earlier_trace,
-                   supervise(wanted.command, wanted.timeout, !wanted.as_json));
+  const int status = checks ? supervise_checked(wanted)
+                            : supervise(wanted.command, wanted.timeout, !wanted.as_json);
+  return wanted.report.empty() ? status : report_on(wanted, earlier_trace, status);
 }
 
 }  // namespace heddle::tool

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
+#include <unordered_map>
 
 #include "graph_builder.hpp"
 
@@ -35,13 +36,41 @@ void find_critical_path(Run& run) {
   }
 }
 
+void find_longest_turns(Run& run) {
+  std::unordered_map<Id, Nanoseconds> turns;
+  for (const auto& [task, exclusions] : run.exclusions) {
+    for (const Id exclusion : exclusions) {
+      if (const Nanoseconds total = turns[exclusion] += run.tasks[task].work;
+          total > run.longest_turns) {
+        run.longest_turns = total;
+        run.turn_taker = run.names[run.tasks[task].name].kind;
+      }
+    }
+  }
+}
+
+void find_lock_waiter(Run& run) {
+  std::vector<double> waits(run.kinds.size());
+  Loss& loss = run.losses[static_cast<std::size_t>(Cause::locks)];
+  for (const Mark& mark : run.marks) {
+    if (mark.type != Mark::Type::lock) {
+      continue;
+    }
+    const Id kind = run.names[mark.detail].kind;
+    if (waits[kind] += seconds(mark.length); waits[kind] > loss.culprits) {
+      loss.culprit = kind;
+      loss.culprits = waits[kind];
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Id> Run::lanes_in_order() const {
   std::vector<Id> order(lanes.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [this](Id id) {
-    return std::tuple(lanes[id].type, lanes[id].name.size(), std::string_view(lanes[id].name));
+  std::ranges::sort(order, {}, [this](Id id) {
+    return std::tuple(lanes[id].type, lanes[id].name.size(), std::string_view(lanes[id].name), id);
   });
   return order;
 }
@@ -65,6 +94,8 @@ void measure(Run& run) {
     }
   }
   find_critical_path(run);
+  find_longest_turns(run);
+  find_lock_waiter(run);
 }
 
 }  // namespace heddle::report

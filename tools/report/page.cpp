@@ -67,7 +67,8 @@ std::string kinds_html(const Report& report) {
         kind.file.empty() ? "" : fmt::format("{}:{}", for_html(file), kind.line),
         number_text(kind.count), time_text(seconds(kind.work)),
         percent_text(seconds(kind.work) / std::max(seconds(report.run.work), 1e-9)),
-        time_text(kind.mean_seconds()), time_text(seconds(kind.longest)),
+        time_text(kind.mean_seconds()),
+        kind.category == Category::task ? time_text(seconds(kind.longest)) : "",
         time_text(seconds(kind.critical)));
   }
   if (kinds.size() > most_kinds_in_table) {

@@ -152,8 +152,7 @@ policy::Workload workload_of(const Run& run, policy::SimulatedMachine& machine) 
     const Strand& strand = run.strands[id];
     const std::set<std::size_t> predecessors(run.predecessors_of_strand(id).begin(),
                                              run.predecessors_of_strand(id).end());
-    const auto sharers =
-        static_cast<double>(std::min<std::size_t>(strand.width, machine.cpus.count));
+    const double sharers = policy::speedup_of(strand.width, strand.team, machine.cpus.count);
     policy::SimulatedTask task{.priority = priority_of(run, id),
                                .accesses = {},
                                .predecessors = {predecessors.begin(), predecessors.end()},

@@ -91,7 +91,7 @@ struct Mark {
   Id lane = 0;
   Nanoseconds start = 0;
   Nanoseconds length = 0;
-  std::uint64_t detail = 0;  // The victim, the region's name, the queued task, or the bytes.
+  std::uint64_t detail = 0;  // The victim, the name of the region or waiter, the task, or bytes.
 };
 
 /// Why workers were not working.
@@ -165,6 +165,8 @@ struct Run {
   std::size_t barrier_count = 0;
   Nanoseconds work = 0;
   Nanoseconds critical_path = 0;
+  Nanoseconds longest_turns = 0;  // The most work that takes turns on one commutative datum.
+  Id turn_taker = 0;              // The kind of one of those tasks.
   std::array<Loss, cause_count> losses;
   Nanoseconds crowded = 0;        // How long more threads worked than there are cores.
   std::size_t creator_steps = 0;  // From one spawn to the next, while a worker starved.

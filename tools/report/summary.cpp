@@ -69,7 +69,8 @@ Report::Report(const Run& its_run)
     : run(its_run), findings(judge(run)), curve(scaling_curve(run, {})) {}
 
 double Report::best_speedup() const noexcept {
-  return run.critical_path > 0 ? seconds(run.work) / seconds(run.critical_path) : 1;
+  const Nanoseconds least = std::max(run.critical_path, run.longest_turns);
+  return least > 0 ? seconds(run.work) / seconds(least) : 1;
 }
 
 std::vector<Id> Report::kinds_by_work() const {
@@ -79,7 +80,7 @@ std::vector<Id> Report::kinds_by_work() const {
       kinds.push_back(id);
     }
   }
-  std::ranges::stable_sort(kinds, std::greater{}, [this](Id id) { return run.kinds[id].work; });
+  std::ranges::sort(kinds, {}, [this](Id id) { return std::pair(-run.kinds[id].work, id); });
   return kinds;
 }
 
@@ -94,6 +95,12 @@ std::vector<std::string> Report::caveats() const {
     all.emplace_back(
         "So many regions overlap that some dependences are coarser here than in the run. The real "
         "critical path may be shorter.");
+  }
+  if (run.longest_turns > run.critical_path) {
+    all.push_back(
+        fmt::format("Commutative tasks take turns for {}, so that and not the critical path limits "
+                    "the speed-up.",
+                    time_text(seconds(run.longest_turns))));
   }
   const auto lacks_line = [](const Kind& kind) { return kind.count > 0 && kind.file.empty(); };
   const auto users = std::span(run.kinds).subspan(3);

@@ -237,7 +237,7 @@ void ThreadReplay::end_wait() {
     pass_barrier(frame, wait);
   } else if (is_for_lock(wait.reason)) {
     --counts.locked;
-    mark(Mark::Type::lock, wait.start);
+    mark(Mark::Type::lock, wait.start, frame.name);
   } else if (wait.reason == Reason::tasks) {
     stage_.graph.follow_scope(wait.scope);
   }
@@ -274,10 +274,12 @@ void ThreadReplay::pass_barrier(Frame& frame, const Wait& wait) {
   stage_.graph.follow(team->last_barrier);
   frame.name = team->name;
   frame.is_alone = false;
+  frame.iterations.reset();
 }
 
 void ThreadReplay::share(const Cursor& event) {
-  constexpr std::array<std::string_view, 4> labels{"", "single", "static loop", "dynamic loop"};
+  constexpr std::array<std::string_view, 5> labels{"", "single", "static loop", "dynamic loop",
+                                                   "master"};
   const auto what = static_cast<trace::Share>(event.field_below(0, labels.size()));
   if (!is_running() || frames_.back().team == nullptr) {
     return;
@@ -285,7 +287,8 @@ void ThreadReplay::share(const Cursor& event) {
   Frame& frame = frames_.back();
   close_strand();
   frame.name = stage_.catalogue.relabel(frame.team->name, labels[event.field(0)]);
-  frame.is_alone = what == trace::Share::single;
+  frame.is_alone = what == trace::Share::single || what == trace::Share::master;
+  frame.iterations = what != trace::Share::nothing ? std::optional(event.field(1)) : std::nullopt;
   if (frame.is_alone || (frame.rank == 0 && what != trace::Share::nothing)) {
     stage_.catalogue.count(frame.name);
   }
@@ -333,7 +336,13 @@ void ThreadReplay::close_strand(Id next, std::optional<Cause> cause) {
   Strand& strand = stage_.run.strands[last_strand()];
   strand.length = stage_.ledger.now() - strand.start;
   strand.team = frame.team != nullptr && !frame.is_alone ? frame.team->members : 0;
-  if (next != Catalogue::program_name) {
+  if (strand.team != 0) {
+    // A region's own code may be a static loop of any length, which GCC does not tell of.
+    const std::uint64_t own =
+        frame.iterations ? (std::max<std::uint64_t>(*frame.iterations, 1) - 1) / strand.team + 1
+                         : widest;
+    strand.width = static_cast<std::uint16_t>(std::min<std::uint64_t>(own, widest));
+  } else if (next != Catalogue::program_name) {
     strand.width = 1;  // It ends within the piece's first step.
   }
   --stage_.ledger.counts.working;

@@ -86,6 +86,7 @@ class ThreadReplay {
     std::shared_ptr<Fork> team{};
     Id rank = 0;
     bool is_alone = false;  // Until the next barrier, what it does is no share of the team's work.
+    std::optional<std::uint64_t> iterations{};  // Of the loop that it is in.
   };
 
   void spawn(const Cursor& event);

@@ -28,12 +28,15 @@ class Judge {
   explicit Judge(const Run& run) : run_(run), small_(most_numerous_small_kind()) {}
 
   [[nodiscard]] std::vector<Finding> findings() const {
+    if (std::optional<Finding> lack = too_little_recorded()) {
+      return {*lack};
+    }
     if (std::optional<Finding> crowding = too_many_threads()) {
       return {*crowding};  // It distorts every other figure.
     }
     std::vector all{overhead(),  too_little_parallelism(), serial_section(), slow_creator(),
                     imbalance(), barrier_waits(),          lock_waits(),     transfers()};
-    std::ranges::stable_sort(all, std::greater{}, &Finding::share);
+    std::ranges::sort(all, std::greater{}, &Finding::share);
     double total = 0;
     for (const Finding& finding : all) {
       total += finding.share;
@@ -79,6 +82,28 @@ class Judge {
   /// Then the fault is the tasks', and not their creator's.
   [[nodiscard]] bool creator_is_quick() const {
     return small_ != nullptr && seconds_per_spawn() < quick_spawn_seconds;
+  }
+
+  [[nodiscard]] bool is_short() const {
+    return seconds(run_.length) < least_wall_seconds / least_share;
+  }
+
+  [[nodiscard]] std::optional<Finding> too_little_recorded() const {
+    const auto is_parallel_work = [](const Kind& kind) {
+      return kind.category != Category::program && kind.work > 0;
+    };
+    if (!run_.is_partial || (!is_short() && std::ranges::any_of(run_.kinds, is_parallel_work))) {
+      return std::nullopt;
+    }
+    return Finding{
+        .id = "too_little_recorded",
+        .title = "Too little was recorded",
+        .evidence =
+            fmt::format("The trace breaks off after {} and {}, which allows no verdict.",
+                        time_text(seconds(run_.length)), count_text(run_.task_count, "task")),
+        .advice =
+            "Record a run that ends, or one that goes on for longer: up to 100 ms before a "
+            "crash are lost."};
   }
 
   [[nodiscard]] std::optional<Finding> too_many_threads() const {
@@ -130,7 +155,24 @@ class Judge {
             .share = share};
   }
 
+  [[nodiscard]] Finding turn_taking() const {
+    return {
+        .id = "too_little_parallelism",
+        .title = "Too little parallelism",
+        .evidence = fmt::format(
+            "For {} no task could start. Tasks such as {} take turns on commutative data for "
+            "{} of the {} of work, so no number of workers gives more than {:.1f}x.",
+            cost_of(Cause::dependences), place_of(run_.kinds[run_.turn_taker]),
+            time_text(seconds(run_.longest_turns)), time_text(seconds(run_.work)),
+            seconds(run_.work) / seconds(run_.longest_turns)),
+        .advice = "Use reduce instead, or move the update of that data to a short task of its own.",
+        .share = share_of(Cause::dependences)};
+  }
+
   [[nodiscard]] Finding too_little_parallelism() const {
+    if (run_.longest_turns > run_.critical_path) {
+      return turn_taking();
+    }
     const Kind& chief = *std::ranges::max_element(run_.kinds, {}, &Kind::critical);
     const double path = std::max(seconds(run_.critical_path), 1e-9);
     return {.id = "too_little_parallelism",
@@ -154,7 +196,7 @@ class Judge {
     std::string where = "before " + place_of(next);
     if (next.category == Category::program) {
       where = "after the last task or region, or just before a wait";
-    } else if (next.name.starts_with("single in ")) {
+    } else if (next.name.starts_with("single in ") || next.name.starts_with("master in ")) {
       where = "in " + place_of(next);
     }
     return {.id = "serial_section",
@@ -206,6 +248,9 @@ class Judge {
     } else {
       finding.evidence += " Some threads had more of its work than others.";
       finding.advice = "Give its loops schedule(dynamic) or schedule(guided).";
+      if (!kind.name.starts_with("static loop in ")) {
+        finding.advice += " If it has a long master section, share that work out.";
+      }
     }
     return finding;
   }
@@ -229,13 +274,14 @@ class Judge {
   }
 
   [[nodiscard]] Finding lock_waits() const {
-    return {
-        .id = "lock_waits",
-        .title = "Waits for locks",
-        .evidence = cost_of(Cause::locks) +
-                    " went on waiting to enter a critical section, a lock or an ordered region.",
-        .advice = "Move work out of those sections, or use a reduction or atomic updates.",
-        .share = share_of(Cause::locks)};
+    return {.id = "lock_waits",
+            .title = "Waits for locks",
+            .evidence = cost_of(Cause::locks) +
+                        " went on waiting to enter a critical section, a lock or an ordered "
+                        "region, mostly in " +
+                        place_of(culprit_of(Cause::locks)) + ".",
+            .advice = "Move work out of those sections, or use a reduction or atomic updates.",
+            .share = share_of(Cause::locks)};
   }
 
   [[nodiscard]] Finding transfers() const {
@@ -264,7 +310,7 @@ class Judge {
     if (share_of(Cause::devices) >= least_share) {
       evidence += fmt::format(" For {} of it they had left the work to the devices.",
                               percent_text(share_of(Cause::devices)));
-    } else if (seconds(run_.length) < least_wall_seconds / least_share) {
+    } else if (is_short()) {
       evidence += " So short a run says little.";
     }
     return {.id = "nothing_wrong",

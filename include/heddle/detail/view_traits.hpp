@@ -134,9 +134,11 @@ region region_of(const View& view) noexcept {
 
 template <builtin_view View>
 void inspect_view(inspector& out, const View& view, access_group group, motion moves) {
-  using element = typename View::element_type;
+  // An object that is an array counts as a span of what it holds.
+  using whole = std::remove_cv_t<typename View::element_type>;
+  using element = std::conditional_t<is_object_view<View>, innermost_t<whole>, whole>;
   out.add({.use = {.bytes = region_of(view), .group = group, .moves = moves},
-           .shape = view_traits<View>::shape,
+           .shape = std::is_same_v<element, whole> ? view_traits<View>::shape : layout::span,
            .holds = content_of<element>(),
            .element_bytes = sizeof(element)});
 }

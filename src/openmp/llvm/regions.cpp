@@ -135,21 +135,25 @@ HEDDLE_ENTRY int __kmpc_cancellationpoint(const Location*, ThreadId, int kind) {
 }
 
 HEDDLE_ENTRY int __kmpc_masked(const Location*, ThreadId, int filter) {
-  return std::cmp_equal(Task::current().rank, filter) ? 1 : 0;
+  if (std::cmp_not_equal(Task::current().rank, filter)) {
+    return 0;
+  }
+  trace_share(platform::trace::Share::master);
+  return 1;
 }
 
-HEDDLE_ENTRY int __kmpc_master() { return Task::current().rank == 0 ? 1 : 0; }
+HEDDLE_ENTRY int __kmpc_master() { return __kmpc_masked(nullptr, 0, 0); }
 HEDDLE_ENTRY int __kmpc_single() { return Member::current().claim_single() ? 1 : 0; }
-HEDDLE_ENTRY void __kmpc_end_masked() {}
-HEDDLE_ENTRY void __kmpc_end_master() {}
-HEDDLE_ENTRY void __kmpc_end_single() {}
+HEDDLE_ENTRY void __kmpc_end_masked() { trace_share(platform::trace::Share::nothing); }
+HEDDLE_ENTRY void __kmpc_end_master() { __kmpc_end_masked(); }
+HEDDLE_ENTRY void __kmpc_end_single() { __kmpc_end_masked(); }
 HEDDLE_ENTRY void __kmpc_scope() {}
 HEDDLE_ENTRY void __kmpc_end_scope() {}
 
 /// The others wait until the leader calls __kmpc_end_barrier_master.
 HEDDLE_ENTRY int __kmpc_barrier_master() {
   __kmpc_barrier();
-  if (__kmpc_master() == 0) {
+  if (Task::current().rank != 0) {
     __kmpc_barrier();
   }
   return __kmpc_master();

@@ -81,7 +81,10 @@ class Neighbourhood {
                       .attr('transform', (task) => `translate(${corner(task)})`)
                       .on('click', (task) => this.choose(task.id));
     boxes.append('title').text((task) => taskName(this.run, task));
-    boxes.append('rect').attr('width', width).attr('height', height).attr('rx', 4);
+    for (const layer of ['backing', 'face']) {  // The backing hides arrows that pass behind.
+      const rectangle = boxes.append('rect').attr('class', layer);
+      rectangle.attr('width', width).attr('height', height).attr('rx', 4);
+    }
     const addLine = (y, text) => boxes.append('text').attr('x', 8).attr('y', y).text(text);
     addLine(16, (task) => shorten(taskName(this.run, task).replace(/ \(.*:\d+\)$/, '')));
     addLine(
