@@ -49,9 +49,8 @@ class Page(Case):
 
     def pixel(self, across, y):
         canvas = "document.querySelector('canvas')"
-        return self.browser.evaluate(
-            f"[...{canvas}.getContext('2d').getImageData({across} * {canvas}.width, {y}, 1, 1).data]"
-        )
+        pixel = f"{canvas}.getContext('2d').getImageData({across} * {canvas}.width, {y}, 1, 1)"
+        return self.browser.evaluate(f"[...{pixel}.data]")
 
     def boxes(self):
         return self.browser.evaluate(
