@@ -143,6 +143,20 @@ class KnownGraphs(WithFiles):
         self.assertAlmostEqual(self.predict(4), 0.025)
         self.assertAlmostEqual(self.predict(100), 0.005)
 
+    def test_a_member_that_a_lock_made_late_is_not_the_barriers_fault(self):
+        trace = Trace(workers=2)
+        trace.main.add(0, "fork", 7, trace.site("region", written.REGION), 2)
+        for rank, member in enumerate(trace.threads):
+            member.add(0, "member", 7, rank)
+            member.add(0, "wait", 9, written.LOCK)
+            member.add(50 * rank, "resume")
+            member.add(50 * rank + 50, "wait", 7, written.BARRIER)
+            member.add(100, "end")
+        trace.main.add(100, "resume")
+        [finding] = self.report(trace.finish(100))["findings"]
+        self.assertEqual((finding["id"], round(finding["share"], 3)), ("lock_waits", 0.5))
+        self.assertIn("mostly in region (main.cpp:10)", finding["evidence"])
+
     def test_a_master_section_is_serial(self):
         trace = Trace(workers=2)
         trace.main.add(0, "fork", 7, trace.site("region", written.REGION), 2)

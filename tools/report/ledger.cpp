@@ -7,6 +7,21 @@ namespace {
 
 constexpr std::size_t index_of(Cause cause) noexcept { return static_cast<std::size_t>(cause); }
 
+void add_at(std::vector<Nanoseconds>& times, Id rank, Nanoseconds length) {
+  times.resize(std::max<std::size_t>(times.size(), rank + 1));
+  times[rank] += length;
+}
+
+/// How long the members would wait for the one with the most.
+double unevenness_of(const std::vector<Nanoseconds>& times) {
+  const Nanoseconds most = std::ranges::max(times);
+  double total = 0;
+  for (const Nanoseconds time : times) {
+    total += seconds(most - time);
+  }
+  return total;
+}
+
 }  // namespace
 
 void Ledger::advance(Nanoseconds time) noexcept {
@@ -53,24 +68,31 @@ void Ledger::charge(Cause cause, Id name, const Amount& amount) {
 void Ledger::charge_team(Id name, Id rank, Nanoseconds length, const Amount& amount) {
   TeamAccount& account = teams_[name];
   account.waited += amount;
-  account.work.resize(std::max<std::size_t>(account.work.size(), rank + 1));
-  account.work[rank] += length;
+  add_at(account.work, rank, length);
 }
 
-/// It is imbalance as far as some members had more work over the whole run. The rest is lost
-/// because each barrier waits for whoever was slowest that time.
+void Ledger::delay_member(Id name, Id rank, Nanoseconds length) {
+  add_at(teams_[name].locked, rank, length);
+}
+
+/// It is imbalance as far as some members had more work over the whole run, and then the locks'
+/// fault as far as some waited longer for those. The rest is lost because each barrier waits for
+/// whoever was slowest that time.
 void Ledger::split_team_waits(std::size_t workers) {
-  for (const auto& [name, account] : teams_) {
-    double uneven = 0;
-    const Nanoseconds most = std::ranges::max(account.work);
-    for (const Nanoseconds work : account.work) {
-      uneven += seconds(most - work);
+  for (auto& [name, account] : teams_) {
+    account.locked.resize(account.work.size());
+    Amount rest = account.waited;
+    const auto take = [&, place = name](Cause cause, double most) {
+      const double share = rest.loss(workers) > most ? most / rest.loss(workers) : 1;
+      const Amount part{.wall = share * rest.wall, .busy = share * rest.busy};
+      charge(cause, place, part);
+      rest = rest - part;
+    };
+    if (account.work.size() > 1) {
+      take(Cause::imbalance, unevenness_of(account.work));
+      take(Cause::locks, unevenness_of(account.locked));
     }
-    const double loss = account.waited.loss(workers);
-    const double share = loss > uneven ? uneven / loss : 1;
-    const Amount part{.wall = share * account.waited.wall, .busy = share * account.waited.busy};
-    charge(account.work.size() > 1 ? Cause::imbalance : Cause::serial, name, part);
-    charge(account.work.size() > 1 ? Cause::barriers : Cause::serial, name, account.waited - part);
+    charge(account.work.size() > 1 ? Cause::barriers : Cause::serial, name, rest);
   }
 }
 

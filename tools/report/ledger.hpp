@@ -61,6 +61,8 @@ class Ledger {
   void charge(Cause cause, Id name, const Amount& amount);
   /// For a member's share, whose wait may be imbalance or not.
   void charge_team(Id name, Id rank, Nanoseconds length, const Amount& amount);
+  /// A member's wait for a lock, which may make it late at the barrier.
+  void delay_member(Id name, Id rank, Nanoseconds length);
 
   /// Once the run has its kinds and its number of workers.
   void settle(Run& run);
@@ -71,7 +73,8 @@ class Ledger {
  private:
   struct TeamAccount {
     Amount waited;
-    std::vector<Nanoseconds> work;  // By rank.
+    std::vector<Nanoseconds> work;  // By rank, as is the next.
+    std::vector<Nanoseconds> locked;
   };
 
   void add_unattributed(double length) noexcept;

@@ -238,6 +238,9 @@ void ThreadReplay::end_wait() {
   } else if (is_for_lock(wait.reason)) {
     --counts.locked;
     mark(Mark::Type::lock, wait.start, frame.name);
+    if (frame.team != nullptr) {
+      stage_.ledger.delay_member(frame.name, frame.rank, stage_.ledger.now() - wait.start);
+    }
   } else if (wait.reason == Reason::tasks) {
     stage_.graph.follow_scope(wait.scope);
   }
