@@ -46,9 +46,10 @@ void become_twin() noexcept {
 
 void close_files() noexcept {
   closefrom(0);
-  const int nothing = ::open("/dev/null", O_WRONLY);
-  dup2(nothing, STDOUT_FILENO);
-  dup2(nothing, STDERR_FILENO);
+  if (const int nothing = ::open("/dev/null", O_WRONLY); nothing >= 0) {
+    dup2(nothing, STDOUT_FILENO);
+    dup2(nothing, STDERR_FILENO);
+  }
 }
 
 /// A write to a mapped file, or to another process's memory, would be for real.

@@ -41,7 +41,7 @@ void write_in_child() {
   const std::array pointers{cells.data(), &cells[1], &cells[2]};
   heddle::scope tasks;
   const auto parent = [&](auto) {
-    heddle::parallel_for(2, 3, [&](std::size_t i) { cells[i] = 1; });
+    heddle::parallel_for(2UL, 3UL, [&](std::size_t i) { cells[i] = 1; });
   };
   tasks.spawn({.label = "parent\x1b"}, parent, in(heddle::each(pointers)));
 }

@@ -24,7 +24,7 @@ class GraphBuilder {
   void reserve(std::size_t tasks);
 
   /// One that is ready or blocked, until begin_task(). `creator` is the strand that spawned it.
-  Id add_task(Handle scope, Task task, Id creator, std::span<const deps::Access> accesses);
+  Id add_task(Handle handle, Task task, Id creator, std::span<const deps::Access> accesses);
   /// One that starts at once, and that a wait for `scope` awaits.
   Id add_part(Handle scope, Task task, Id creator);
   /// One that nothing awaits.
