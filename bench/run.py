@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import array_rows
 import device_rows
 import openmp_rows
 import report_rows
@@ -13,13 +14,18 @@ import rows
 from programs import BenchmarkError, find_runtimes
 
 BENCHMARKS = (
-    rows.BENCHMARKS | openmp_rows.BENCHMARKS | device_rows.BENCHMARKS | report_rows.BENCHMARKS
+    rows.BENCHMARKS
+    | openmp_rows.BENCHMARKS
+    | device_rows.BENCHMARKS
+    | report_rows.BENCHMARKS
+    | array_rows.BENCHMARKS
 )
 GROUPS = {
     "api": list(rows.BENCHMARKS),
     "openmp": list(openmp_rows.BENCHMARKS),
     "devices": list(device_rows.BENCHMARKS),
     "report": list(report_rows.BENCHMARKS),
+    "arrays": list(array_rows.BENCHMARKS),
 }
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 

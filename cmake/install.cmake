@@ -4,12 +4,25 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/heddle)
 install(TARGETS heddle EXPORT heddle)
 install(DIRECTORY include/heddle TYPE INCLUDE)
-install(EXPORT heddle NAMESPACE heddle:: FILE heddle-config.cmake DESTINATION ${package_dir})
+install(EXPORT heddle NAMESPACE heddle:: FILE heddle-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(heddle-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/heddle-config-version.cmake DESTINATION ${package_dir})
+install(FILES cmake/heddle-config.cmake ${PROJECT_BINARY_DIR}/heddle-config-version.cmake
+        DESTINATION ${package_dir})
 
 file(RELATIVE_PATH includes_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/heddle.pc.in heddle.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/heddle.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES LICENSE TYPE DOC)
+
+if(MPI_CXX_FOUND)
+  install(TARGETS heddle_libarray EXPORT heddle_array)
+  install(EXPORT heddle_array NAMESPACE heddle:: FILE heddle-array-targets.cmake
+          DESTINATION ${package_dir})
+  list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND "-isystem " OUTPUT_VARIABLE mpi_includes)
+  list(TRANSFORM MPI_CXX_COMPILE_DEFINITIONS PREPEND -D OUTPUT_VARIABLE mpi_definitions)
+  string(JOIN " " mpi_compile_flags ${mpi_includes} ${mpi_definitions})
+  string(JOIN " " mpi_link_flags ${MPI_CXX_LINK_FLAGS} ${MPI_CXX_LIBRARIES})
+  configure_file(cmake/heddle-array.pc.in heddle-array.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/heddle-array.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()

@@ -72,6 +72,10 @@ heddle_demo(skyline has_sparse "libopenblas-pthread-dev libsuitesparse-dev" USES
 heddle_demo(nbody has_plumbing "" SOURCES nbody.cpp devices/nbody_opencl.cpp
   CUDA_SOURCES devices/nbody.cu)
 heddle_demo(stream has_plumbing "" SOURCES stream.cpp CUDA_SOURCES devices/stream.cu)
+if(HEDDLE_MPI)
+  set(has_mpi ${MPI_CXX_FOUND})
+  heddle_demo(jacobi has_mpi libopenmpi-dev SOURCES jacobi.cpp USES heddle::array)
+endif()
 heddle_demo(fib has_plumbing "" SOURCES fib.cpp)
 heddle_demo(queens has_plumbing "" SOURCES queens.cpp)
 

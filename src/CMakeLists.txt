@@ -22,8 +22,8 @@ function(heddle_layer name)
 endfunction()
 
 heddle_layer(platform
-  SOURCES cpus.cpp errors.cpp fence.cpp parker.cpp settings.cpp spinner.cpp stack.cpp
-          symbols.cpp topology.cpp trace.cpp trace_file.cpp twin.cpp
+  SOURCES cpus.cpp errors.cpp fence.cpp launch.cpp parker.cpp settings.cpp spinner.cpp
+          stack.cpp symbols.cpp topology.cpp trace.cpp trace_file.cpp twin.cpp
   USES Threads::Threads ${CMAKE_DL_LIBS})
 heddle_layer(sched
   SOURCES adaptive_task.cpp chunks.cpp frames.cpp group.cpp lifetime.cpp logs.cpp observation.cpp
@@ -101,3 +101,10 @@ endif()
 
 include(devices/plugins.cmake)
 include(openmp/library.cmake)
+
+if(HEDDLE_MPI)
+  heddle_part("distributed arrays" MPI_CXX_FOUND libopenmpi-dev)
+endif()
+if(MPI_CXX_FOUND)
+  include(array/library.cmake)
+endif()

@@ -17,6 +17,12 @@ string(COMPARE NOTEQUAL "${HEDDLE_SANITIZE}" "" is_sanitized)
 # Two devices, and nothing kept outside the build.
 set(on_pocl "POCL_DEVICES=pthread pthread" POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl HEDDLE_COSTS=none)
 
+# Open MPI stays on this machine, and may have more ranks than cores. It frees little at exit.
+set(on_loopback OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_tcp_if_include=lo
+                OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_rmaps_base_oversubscribe=1
+                OMPI_MCA_hwloc_base_binding_policy=none OMPI_ALLOW_RUN_AS_ROOT=1
+                OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 ASAN_OPTIONS=detect_leaks=0)
+
 function(heddle_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;PROPERTIES")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
@@ -116,6 +122,9 @@ if(can_test_command)
   endif()
 endif()
 
+if(MPI_CXX_FOUND)
+  add_subdirectory(array)
+endif()
 add_subdirectory(devices)
 add_subdirectory(openmp)
 if(can_test_command)
@@ -154,7 +163,8 @@ if(HEDDLE_INJECT_DELAYS)
 endif()
 if(can_test_command)
   heddle_test(install COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.py
-                              ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER} ENVIRONMENT ${on_pocl})
+                              ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER}
+              ENVIRONMENT ${on_pocl} ${on_loopback})
 endif()
 
 find_program(SPIN spin)

@@ -24,6 +24,10 @@ void add_option(CLI::App& app, const File& file) {
   app.add_option(file.flag, *file.path, file.help)->check(CLI::ExistingFile);
 }
 
+void add_option(CLI::App& app, const NewFile& file) {
+  app.add_option(file.flag, *file.path, file.help);
+}
+
 void add_option(CLI::App& app, const Flag& flag) {
   app.add_flag(flag.flag, *flag.is_set, flag.help);
 }
@@ -76,13 +80,16 @@ int main(const Demo& demo, int argc, char** argv) {
     const long workers = heddle::worker_count();
     Result result = demo.uses_devices ? run_with_devices(demo) : demo.run();
     result.figures.insert(result.figures.begin(), {{"demo", demo.name}, {"workers", workers}});
-    (json ? print_json : print_text)(result.figures, result.correct);
+    if (demo.prints) {
+      (json ? print_json : print_text)(result.figures, result.correct);
+    }
     if (std::fflush(stdout) != 0) {
       throw std::system_error(errno, std::generic_category(), "cannot write the result");
     }
     return result.correct ? 0 : 1;
   } catch (const CLI::ParseError& fault) {
-    return app.exit(fault) == 0 ? 0 : 2;
+    const int code = demo.prints ? app.exit(fault) : fault.get_exit_code();
+    return code == 0 ? 0 : 2;
   } catch (const std::exception& fault) {
     fmt::print(stderr, "{}: {}\n", demo.name, fault.what());
     return 1;

@@ -30,6 +30,12 @@ struct File {
   const char* help;
 };
 
+struct NewFile {
+  const char* flag;
+  std::string* path;
+  const char* help;
+};
+
 struct Flag {
   const char* flag;
   bool* is_set;
@@ -49,9 +55,10 @@ struct Result {
 struct Demo {
   const char* name;
   const char* summary;
-  std::vector<std::variant<Number, File, Flag>> options;
+  std::vector<std::variant<Number, File, NewFile, Flag>> options;
   std::function<Result()> run;
   bool uses_devices = false;
+  bool prints = true;  // Where every rank runs `main`, only one does.
 };
 
 /// Returns the exit status: 0 if the result is correct, 2 for a bad command line, and otherwise 1.

@@ -8,6 +8,7 @@
 #include "deps/description.hpp"
 #include "devices/scope.hpp"
 #include "platform/address.hpp"
+#include "platform/errors.hpp"
 #include "sched/observation.hpp"
 
 namespace heddle::devices {
@@ -146,8 +147,7 @@ std::exception_ptr in_context(const std::exception_ptr& failure, const std::stri
     if (typeid(own) != typeid(error)) {
       return failure;
     }
-    const std::string_view cause = std::string_view(own.what()).substr(std::size("heddle: ") - 1);
-    return std::make_exception_ptr(error(context + ": " + std::string(cause)));
+    return std::make_exception_ptr(error(context + ": " + platform::cause_of(own)));
   } catch (...) {
     return failure;
   }

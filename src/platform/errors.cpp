@@ -5,8 +5,13 @@
 #include <heddle/error.hpp>
 
 namespace heddle {
+namespace {
 
-error::error(const std::string& cause) : std::runtime_error("heddle: " + cause) {}
+constexpr std::string_view prefix = "heddle: ";
+
+}  // namespace
+
+error::error(const std::string& cause) : std::runtime_error(std::string(prefix) + cause) {}
 
 namespace platform {
 
@@ -27,6 +32,11 @@ std::string message_of(const std::exception_ptr& exception) {
   } catch (...) {
     return "an exception that is not a std::exception";
   }
+}
+
+std::string cause_of(const std::exception& exception) {
+  const std::string message = exception.what();
+  return message.substr(message.starts_with(prefix) ? prefix.size() : 0);
 }
 
 }  // namespace platform

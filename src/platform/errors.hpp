@@ -14,4 +14,7 @@ void warn(std::string_view message) noexcept;
 /// The exception's `what()`, if it has one.
 std::string message_of(const std::exception_ptr& exception);
 
+/// The same without the "heddle: " that Heddle's own errors start with, to be part of another.
+std::string cause_of(const std::exception& exception);
+
 }  // namespace heddle::platform

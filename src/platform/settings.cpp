@@ -12,7 +12,7 @@
 #include <map>
 #include <sstream>
 
-#include "platform/cpus.hpp"
+#include "platform/launch.hpp"
 
 namespace heddle::platform {
 namespace {
@@ -40,7 +40,7 @@ std::optional<int> parse_whole_number(std::string_view text) {
 }
 
 std::string default_threads() {
-  return std::to_string(std::min(default_worker_count(), most_threads));
+  return std::to_string(std::min(fair_cpu_share().count, most_threads));
 }
 
 bool parse_threads(std::string_view text, Settings& into) {

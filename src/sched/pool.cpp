@@ -13,6 +13,7 @@
 #include "platform/cpus.hpp"
 #include "platform/errors.hpp"
 #include "platform/fence.hpp"
+#include "platform/launch.hpp"
 #include "sched/observation.hpp"
 #include "sched/roster.hpp"
 #include "sched/team.hpp"
@@ -88,8 +89,9 @@ void Pool::plan_binding() {
   if (order.empty()) {
     throw error("HEDDLE_BIND=cores, but hwloc knows none of this process's CPUs");
   }
+  const auto first = static_cast<std::uint32_t>(platform::fair_cpu_share().first);
   for (std::uint32_t seat = 0; seat < size_; ++seat) {
-    cpu_of_seat_.push_back(order[seat % order.size()]);
+    cpu_of_seat_.push_back(order[(first + seat) % order.size()]);
   }
 }
 

@@ -45,6 +45,13 @@ class Installed(unittest.TestCase):
     def test_the_demos_run(self):
         text = output_of(self.prefix / "bin/heddle", "demo", "cholesky", "--size", 200)
         self.assertRegex(text, r"correct +yes")
+        text = output_of(self.prefix / "bin/heddle", "demo", "jacobi", "--size", 20)
+        self.assertRegex(text, r"correct +yes")
+
+    def test_a_program_with_only_tasks_loads_no_mpi(self):
+        command = ("sh", "-c", '"$0" demo fib -n 5 2>&1', self.prefix / "bin/heddle")
+        loaded = output_of(*command, LD_DEBUG="files")
+        self.assertEqual(("libheddle.so" in loaded, "libmpi" in loaded), (True, False))
 
     def test_the_library_needs_and_exports_little(self):
         library = self.prefix / "lib/libheddle.so"
@@ -61,17 +68,18 @@ class Installed(unittest.TestCase):
 
     def test_the_docs_snippets_work_through_pkg_config(self):
         search = str(self.prefix / "lib/pkgconfig")
-        flags = shlex.split(
-            output_of("pkg-config", "--cflags", "--libs", "heddle", PKG_CONFIG_PATH=search)
-        )
         found = list(snippets())
         self.assertGreater(len(found), 5)
         for name, code, output in found:
             with self.subTest(name):
                 source, program = self.scratch / f"{name}.cpp", self.scratch / name
                 source.write_text(code)
+                package = "heddle-array" if "array.hpp" in code else "heddle"
+                flags = output_of(
+                    "pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=search
+                )
                 strict = ("-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror")
-                output_of(COMPILER, *strict, source, *flags, "-o", program)
+                output_of(COMPILER, *strict, source, *shlex.split(flags), "-o", program)
                 self.assertEqual(output_of(program), output)
 
     def test_the_plugins_and_the_machine_are_found(self):

@@ -5,6 +5,8 @@
 
 #include <fstream>
 
+#include "platform/launch.hpp"
+
 namespace heddle::platform {
 namespace {
 
@@ -42,6 +44,14 @@ TEST_F(Quota, IsFoundInAV1ContainerWhoseGroupIsTheMount) {
   EXPECT_EQ(cpu_quota(root), 0.5);
   write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
   EXPECT_EQ(cpu_quota(root), std::nullopt);
+}
+
+TEST(Slurm, ListsTheTasksOfEachNodeInRuns) {
+  EXPECT_EQ(tasks_on_node("4(x3),2,1(x2)", 2), 4);
+  EXPECT_EQ(tasks_on_node("4(x3),2,1(x2)", 3), 2);
+  EXPECT_EQ(tasks_on_node("4(x3),2,1(x2)", 5), 1);
+  EXPECT_EQ(tasks_on_node("4(x3),2,1(x2)", 6), std::nullopt);
+  EXPECT_EQ(tasks_on_node("", 0), std::nullopt);
 }
 
 TEST_F(Quota, IsAbsentWithoutCgroups) { EXPECT_EQ(cpu_quota(root), std::nullopt); }

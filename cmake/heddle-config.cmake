@@ -1,0 +1,16 @@
+include(${CMAKE_CURRENT_LIST_DIR}/heddle-targets.cmake)
+
+# Only a project that asks for the component `array` needs MPI.
+foreach(heddle_component IN LISTS heddle_FIND_COMPONENTS)
+  set(heddle_targets ${CMAKE_CURRENT_LIST_DIR}/heddle-${heddle_component}-targets.cmake)
+  if(EXISTS ${heddle_targets})
+    include(CMakeFindDependencyMacro)
+    set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's old C++ bindings")
+    find_dependency(MPI COMPONENTS CXX)
+    include(${heddle_targets})
+    set(heddle_${heddle_component}_FOUND TRUE)
+  elseif(heddle_FIND_REQUIRED_${heddle_component})
+    set(heddle_FOUND FALSE)
+    set(heddle_NOT_FOUND_MESSAGE "it has no component ${heddle_component}; see `heddle info`")
+  endif()
+endforeach()

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <heddle/array/distributed_array.hpp>
+#include <memory>
+#include <vector>
+
+#include "array/exchange.hpp"
+#include "array/layout.hpp"
+#include "array/selection.hpp"
+
+namespace heddle::arrays {
+
+/// What a `distributed_array` is.
+struct Array {
+  /// A halo exchange that is planned once, and runs many times.
+  struct Routine {
+    halos part;
+    corners which;
+    std::shared_ptr<Exchange> exchange;
+  };
+
+  /// Throws `heddle::error` if the array has been moved from.
+  static Array& of(const detail::untyped_array& handle);
+
+  [[nodiscard]] const Layout& spread() const noexcept { return Layout::of(shape); }
+
+  layout shape;
+  halos widths;  // One for each dimension.
+  Storage storage;
+  Bytes bytes;  // Transfers share it, so that the array may go first.
+  std::vector<Routine> routines{};
+};
+
+/// Zeroed, on a cache line at least. The system provides large ones when they are first touched.
+Bytes allocate(std::size_t bytes, std::size_t alignment = 1);
+
+}  // namespace heddle::arrays

@@ -1,0 +1,63 @@
+#include <algorithm>
+#include <heddle/array/transfer.hpp>
+#include <heddle/error.hpp>
+
+#include "array/exchange.hpp"
+#include "array/mpi.hpp"
+#include "array/text.hpp"
+#include "platform/errors.hpp"
+
+namespace heddle {
+
+transfer::transfer(std::shared_ptr<arrays::Exchange> exchange) noexcept
+    : exchange_(std::move(exchange)) {}
+
+transfer& transfer::operator=(transfer&& other) noexcept {
+  const transfer old(std::exchange(exchange_, std::move(other.exchange_)));
+  return *this;
+}
+
+transfer::~transfer() {
+  try {
+    wait();
+  } catch (const std::exception& fault) {
+    platform::warn("a transfer that nobody waited for failed: " + platform::cause_of(fault));
+  }
+}
+
+bool transfer::test() {
+  if (exchange_) {
+    const arrays::Turn turn;
+    // Not held during the call, so that a failure is reported once.
+    if (std::shared_ptr exchange = std::move(exchange_); !exchange->test()) {
+      exchange_ = std::move(exchange);
+    }
+  }
+  return !exchange_;
+}
+
+void transfer::wait() {
+  if (exchange_) {
+    const arrays::Turn turn;
+    std::exchange(exchange_, nullptr)->wait();
+  }
+}
+
+box transfer::settled(box part) const {
+  if (!exchange_) {
+    return part;
+  }
+  const box& limits = exchange_->settled();
+  if (!limits.empty() && limits.size() != part.size()) {
+    throw error("a loop over " + arrays::counted(part.size(), "dimension") +
+                " cannot overlap the halo exchange of an array that has " +
+                std::to_string(limits.size()));
+  }
+  for (std::size_t d = 0; d < part.size(); ++d) {
+    const interval limit = limits.empty() ? interval() : limits[d];
+    part[d] = index_set(part[d]).within(limit).bounds();
+  }
+  return part;
+}
+
+}  // namespace heddle

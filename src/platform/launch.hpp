@@ -1,0 +1,22 @@
+// What an MPI launcher says of the ranks on this host. It needs no MPI, so it also serves programs
+// that start MPI themselves, or never.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace heddle::platform {
+
+/// This process's part of the CPUs that it may use.
+struct CpuShare {
+  int count = 1;
+  int first = 0;  // The ranks before it have so many of the same CPUs.
+};
+
+/// All of them, unless mpirun, mpiexec or srun has put other ranks on them too.
+CpuShare fair_cpu_share();
+
+/// The entry for one node of a list such as Slurm's "4(x3),2".
+std::optional<int> tasks_on_node(std::string_view list, int node);
+
+}  // namespace heddle::platform

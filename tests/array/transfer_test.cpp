@@ -1,0 +1,86 @@
+#include <heddle/array.hpp>
+
+#include "support/helpers.hpp"
+
+namespace test {
+namespace {
+
+using Line = heddle::distributed_array<long, 1>;
+
+Line counting(long length, const heddle::distribution& rule, long factor = 1) {
+  Line line({heddle::node_grid::world(), {length}, {rule}});
+  heddle::for_each_owned(line, [&](long at) { line(at) = factor * at; });
+  return line;
+}
+
+long mismatches(const Line& line, const auto& expected) {
+  const auto is_wrong = [&](long at) { return line(at) != expected(at) ? 1L : 0L; };
+  return heddle::reduce_owned(line, 0L, is_wrong, std::plus{});
+}
+
+TEST(Transfers, MayBeAwaitedInAnyOrderAndAcrossCollectives) {
+  const heddle::node_grid world = heddle::node_grid::world();
+  const long length = 200'000L * world.size() * std::min(world.size(), 2);
+  const Line ones = counting(length, heddle::block());
+  const Line twos = counting(length, heddle::block(), 2);
+  std::array copies{counting(length, heddle::cyclic(3), 0), counting(length, heddle::cyclic(3), 0)};
+  std::array transfers{start_redistribution(ones, copies[0]),
+                       start_redistribution(twos, copies[1])};
+  if (world.node() == 0) {
+    transfers[1].wait();
+  }
+  world.barrier();
+  transfers[static_cast<std::size_t>(world.node()) % 2].wait();
+  transfers = {};
+  EXPECT_EQ(mismatches(copies[0], [](long at) { return at; }), 0);
+  EXPECT_EQ(mismatches(copies[1], [](long at) { return 2 * at; }), 0);
+}
+
+TEST(Transfers, OutliveTheirSource) {
+  Line copy = counting(100'000, heddle::cyclic(), 0);
+  heddle::transfer moving = start_redistribution(counting(100'000, heddle::block()), copy);
+  while (!moving.test()) {
+  }
+  EXPECT_EQ(mismatches(copy, [](long at) { return at; }), 0);
+}
+
+TEST(Transfers, ShiftAnArrayOverItself) {
+  Line line = counting(100'000, heddle::block());
+  redistribute(line, {{0, 99'990}}, line, {{10, 100'000}});
+  EXPECT_EQ(mismatches(line, [](long at) { return at < 10 ? at : at - 10; }), 0);
+}
+
+TEST(Transfers, GatherOnOneNodeOrOnAll) {
+  const heddle::node_grid world = heddle::node_grid::world();
+  const Line line = counting(50, heddle::cyclic(4));
+  for (const heddle::node_grid& grid : {world, world.select({world.size() - 1})}) {
+    Line whole(heddle::layout::replicated(grid, {50}));
+    redistribute(line, whole);
+    EXPECT_EQ(whole.local().size(), grid.is_member() ? 50 : 0);
+    EXPECT_EQ(mismatches(whole, [](long at) { return at; }), 0);
+  }
+}
+
+TEST(Transfers, TakeTimeAndMemoryByTheLocalSize) {
+  const heddle::node_grid world = heddle::node_grid::world();
+  const heddle::layout vast(world, {1L << 59}, {heddle::cyclic(3)});
+  Line far_end(vast.aligned({100}, {{.dimension = 0, .offset = (1L << 59) - 100}}));
+  redistribute(counting(100, heddle::block()), far_end);
+  EXPECT_EQ(mismatches(far_end, [](long at) { return at; }), 0);
+  EXPECT_EQ(world.reduce(vast.owned(0).size(), std::plus{}), 1L << 59);
+}
+
+TEST(Views, UseGlobalIndicesInEitherOrder) {
+  const heddle::layout cells(heddle::node_grid::world(), {std::size_t{9}, 7},
+                             {heddle::whole(), heddle::block()});
+  heddle::distributed_array<int, 2> rows(cells, {heddle::halo(1, 2), heddle::halo(1)});
+  heddle::distributed_array<int, 2, heddle::order::column_major> columns(cells);
+  heddle::for_each_owned<2>(cells, {}, [&](auto i, auto j) {
+    EXPECT_EQ(&rows.view()(i - 1, j + 1), &rows.at(i - 1, j + 1));
+    EXPECT_EQ(&columns.view()(i, j),
+              &columns.local()[std::size_t(i + 9 * (j - cells.owned(1)[0]))]);
+  });
+}
+
+}  // namespace
+}  // namespace test
