@@ -93,7 +93,7 @@ void constructs() {
         std::puts("grandchild");
       }
 #pragma omp taskloop num_tasks(3)
-      for (std::size_t index = 0; index < 30; ++index) {
+      for (int index = 0; index < 30; ++index) {
 #pragma omp atomic
         ++counter;
       }
