@@ -47,7 +47,7 @@ benchmark(machine machine.cpp)
 pkg_check_modules(SCALAPACK REQUIRED IMPORTED_TARGET scalapack-openmpi)
 benchmark(moves arrays/moves.cpp heddle::array PkgConfig::SCALAPACK)
 benchmark(jacobi arrays/jacobi.cpp heddle::array)
-target_compile_options(jacobi PRIVATE -O3 -march=native -fopenmp-simd)
+target_compile_options(jacobi PRIVATE -O3 -march=native -funroll-loops -fopenmp-simd)
 
 find_package(OpenCL REQUIRED)
 benchmark(launches devices/launches.cpp heddle::heddle OpenCL::OpenCL)

@@ -18,7 +18,7 @@ template <class Body>
                                                 const Body& body) {
   const auto axis = detail::make_axis(begin, end);
   detail::check_body<Body>(axis);
-  detail::run_nest(1, axis, [&](std::uint64_t /*line*/) { return detail::line_of(body); });
+  detail::run_nest<false>(1, axis, [&](std::uint64_t /*line*/) { return detail::line_of(body); });
 }
 
 /// Calls `body(i, j)`. As in nested `for` loops, j varies fastest.

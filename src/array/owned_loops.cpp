@@ -8,7 +8,9 @@
 namespace heddle::detail {
 namespace {
 
-constexpr std::int64_t slabs = 8;
+constexpr std::int64_t most_slabs = 8;
+/// For fewer cells, the added loops would cost more than the wait that they hide.
+constexpr double smallest_slab = 50'000;
 
 }  // namespace
 
@@ -33,9 +35,12 @@ overlapped_parts::overlapped_parts(const layout& shape, const box& part, order s
   settled_ = exchange.settled(all_);
   const interval rows = settled_[arrays::dimension_at(0, all_.size(), storage_)];
   next_slab_ = rows.begin;
-  if (std::ranges::count(settled_, 0, &interval::size) == 0) {
-    slab_height_ = (rows.size() + slabs - 1) / slabs;
+  double cells = 1;
+  for (const interval range : settled_) {
+    cells *= static_cast<double>(range.size());
   }
+  const auto slabs = static_cast<std::int64_t>(std::min<double>(cells / smallest_slab, most_slabs));
+  slab_height_ = slabs > 0 ? (rows.size() + slabs - 1) / slabs : 0;
 }
 
 bool overlapped_parts::advance() {

@@ -70,6 +70,24 @@ TEST(Transfers, TakeTimeAndMemoryByTheLocalSize) {
   EXPECT_EQ(world.reduce(vast.owned(0).size(), std::plus{}), 1L << 59);
 }
 
+TEST(Overlap, RunsEachIndexOnceAndAfterItsHalo) {
+  const heddle::node_grid grid = heddle::node_grid::world({0, 0});
+  const long rows = 400L * grid.shape()[0];
+  const long columns = 300L * grid.shape()[1];
+  const heddle::layout cells(grid, {rows, columns}, {heddle::block(), heddle::block()});
+  heddle::distributed_array<int, 2> ones(
+      cells, {heddle::halo(2, 1).periodic(), heddle::halo(1, 3).periodic()});
+  heddle::distributed_array<int, 2> sums(cells);
+  heddle::for_each_owned(ones, [u = ones.view()](long i, long j) { u(i, j) = 1; });
+  // The others cannot have their halos before rank 0 starts.
+  std::this_thread::sleep_for(grid.node() == 0 ? 100ms : 0ms);
+  heddle::for_each_owned(sums, {}, ones.start_halo_exchange(),
+                         [u = ones.view(), v = sums.view()](long i, long j) {
+                           v(i, j) += u(i - 2, j - 1) + u(i + 1, j + 3);
+                         });
+  EXPECT_EQ(std::ranges::count(sums.local(), 2), std::ssize(sums.local()));
+}
+
 TEST(Views, UseGlobalIndicesInEitherOrder) {
   const heddle::layout cells(heddle::node_grid::world(), {std::size_t{9}, 7},
                              {heddle::whole(), heddle::block()});

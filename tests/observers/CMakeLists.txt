@@ -14,7 +14,9 @@ target_link_libraries(specimen_runs PRIVATE heddle)
 target_link_libraries(specimen_races PRIVATE heddle -fsanitize=thread)
 target_compile_options(specimen_races PRIVATE -fsanitize=thread)
 target_link_libraries(specimen_openmp PRIVATE OpenMP::OpenMP_CXX)
-target_compile_options(specimen_openmp PRIVATE -Wno-conversion)  # Clang's own code for a taskloop.
+# Clang warns about the code that it writes itself for a taskloop.
+target_compile_options(specimen_openmp PRIVATE
+  "$<$<CXX_COMPILER_ID:Clang>:-Wno-sign-conversion;-Wno-sign-compare;-Wno-shorten-64-to-32>")
 
 add_custom_command(OUTPUT openmp_by_clang DEPENDS openmp.cpp specimens.hpp
   COMMAND ${CLANG} -std=c++20 -O1 -g -fopenmp -I${PROJECT_SOURCE_DIR}/tests

@@ -31,17 +31,24 @@ auto line_of(const Body& body, auto... outer) {
   }
 }
 
-/// GCC at -O2 vectorises only loops that need neither a remainder nor an alias check. The fixed
+/// GCC at -O2 vectorises only loops that need neither a remainder nor an alias check. A round
 /// length removes the one, and the promise that iterations are independent removes the other.
 template <class Index, class Body>
-[[gnu::always_inline]] inline void run_strip(Index first, const Body& body) {
+[[gnu::always_inline]] inline void run_strip(Index first, std::uint64_t length, const Body& body) {
 #ifndef __clang__
 #pragma GCC ivdep
 #pragma GCC unroll 4
 #endif
-  for (Index offset = 0; offset < Index{strip_length}; ++offset) {
+  for (Index offset = 0; offset < static_cast<Index>(length); ++offset) {
     body(static_cast<Index>(first + offset));
   }
+}
+
+template <class Index, class Body>
+[[gnu::always_inline]] inline void run_whole_line(loop_axis<Index> axis, const Body& body) {
+  const std::uint64_t round = axis.count & ~std::uint64_t{15};
+  run_strip(axis.first, round, body);
+  run_strip(axis.at(round), axis.count - round, body);
 }
 
 /// Calls `body` for a prefix of `range`, and returns where it ended: early if a worker starves.
@@ -49,7 +56,7 @@ template <class Index, class Body>
 std::uint64_t run_line(loop_axis<Index> axis, step_range range, demand others, const Body& body) {
   std::uint64_t step = range.begin;
   while (range.end - step >= strip_length) {
-    run_strip(axis.at(step), body);
+    run_strip(axis.at(step), strip_length, body);
     step += strip_length;
     if (others.unmet()) {
       return step;
@@ -66,12 +73,46 @@ std::uint64_t run_line(loop_axis<Index> axis, step_range range, demand others, c
 }
 
 /// A nest of loops, flattened. `line_body(n)` gives the body for the n-th run of the inner loop.
-template <class Index, class LineBody>
+template <class Index, class LineBody, bool ByLines>
 struct for_steps {
+  static constexpr std::uint64_t many_lines = 8;
+  static constexpr std::uint64_t longest_whole_line = 1U << 16U;
+
   loop_axis<Index> inner;
   const LineBody* line_body;
 
+  /// In a piece of many lines, a worker that starves can wait for the end of one.
   [[nodiscard]] std::uint64_t run(step_range range, demand others) const {
+    if constexpr (ByLines) {
+      if (inner.count <= longest_whole_line &&
+          range.end - range.begin >= many_lines * inner.count) {
+        return run_by_lines(range, others);
+      }
+    }
+    return run_by_strips(range, others);
+  }
+
+  [[nodiscard]] std::uint64_t run_by_lines(step_range range, demand others) const {
+    std::uint64_t line = (range.begin + inner.count - 1) / inner.count;
+    std::uint64_t step = line * inner.count;
+    if (range.begin < step) {
+      if (const std::uint64_t reached = run_by_strips({range.begin, step}, others);
+          reached < step) {
+        return reached;
+      }
+    }
+    const loop_axis<Index> axis = inner;
+    while (range.end - step >= axis.count) {
+      run_whole_line(axis, (*line_body)(line++));
+      step += axis.count;
+      if (others.unmet()) {
+        return step;
+      }
+    }
+    return step < range.end ? run_by_strips({step, range.end}, others) : step;
+  }
+
+  [[nodiscard]] std::uint64_t run_by_strips(step_range range, demand others) const {
     std::uint64_t line = range.begin / inner.count;
     std::uint64_t step = range.begin;
     while (true) {
@@ -90,12 +131,12 @@ struct for_steps {
   void join(const for_steps& /*later*/) {}
 };
 
-template <class Index, class LineBody>
+template <bool ByLines = true, class Index, class LineBody>
 [[gnu::always_inline]] inline void run_nest(std::uint64_t lines, loop_axis<Index> inner,
                                             const LineBody& line_body) {
   const std::uint64_t count = nest_size(lines, inner.count);
   if (count != 0) {
-    run_loop(count, for_steps<Index, LineBody>{.inner = inner, .line_body = &line_body});
+    run_loop(count, for_steps<Index, LineBody, ByLines>{.inner = inner, .line_body = &line_body});
   }
 }
 

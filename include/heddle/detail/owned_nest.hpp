@@ -34,10 +34,10 @@ class owned_nest {
     const index_set& inner = owned_[fastest];
     const auto lines = static_cast<std::uint64_t>(lines_);
     if (inner.period() == 0) {
-      run_nest(lines, make_axis(inner.bounds().begin, inner.bounds().end),
-               [&](std::uint64_t line) { return along(line, body); });
+      run_nest<(N > 1)>(lines, make_axis(inner.bounds().begin, inner.bounds().end),
+                        [&](std::uint64_t line) { return along(line, body); });
     } else {
-      run_nest(lines, make_axis(0, inner.size()), [&](std::uint64_t line) {
+      run_nest<false>(lines, make_axis(0, inner.size()), [&](std::uint64_t line) {
         return [&inner, call = along(line, body)](std::int64_t at) { call(inner[at]); };
       });
     }
