@@ -79,7 +79,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   };
 
   void add_stream(Way way, int peer, const Message& message);
-  void post(std::size_t slot);
+  void post(std::size_t index);
   void land(const Slot& slot, const MPI_Status& status);
   bool advance_messages();
   bool advance_own_copy();

@@ -8,8 +8,8 @@ namespace {
 /// In one dimension, indices that a sender owns and a receiver holds.
 struct Piece {
   index_set source;
-  std::int64_t shift;  // From the sender's indices to the receiver's: a number of extents.
-  bool is_halo;        // Otherwise the receiver owns these too.
+  std::int64_t shift = 0;  // From the sender's indices to the receiver's: a number of extents.
+  bool is_halo = false;    // Otherwise the receiver owns these too.
 };
 
 std::int64_t divided_down(std::int64_t amount, std::int64_t parts) {

@@ -3,6 +3,8 @@
 
 #include <mpi.h>
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstring>
 #include <heddle/array/indices.hpp>
@@ -29,14 +31,17 @@ struct combiner {
 };
 
 /// MPI's buffers need not be aligned for T.
+template <class T>
+T load(const std::byte* first) noexcept {
+  std::array<std::byte, sizeof(T)> bytes{};
+  std::memcpy(bytes.data(), first, sizeof(T));
+  return std::bit_cast<T>(bytes);
+}
+
 template <class T, class Op>
 void combine(const void* op, const std::byte* earlier, std::byte* later, std::size_t count) {
   for (std::size_t at = 0; at < count * sizeof(T); at += sizeof(T)) {
-    T left;
-    T right;
-    std::memcpy(&left, earlier + at, sizeof(T));
-    std::memcpy(&right, later + at, sizeof(T));
-    const T result = (*static_cast<const Op*>(op))(left, right);
+    const T result = (*static_cast<const Op*>(op))(load<T>(earlier + at), load<T>(later + at));
     std::memcpy(later + at, &result, sizeof(T));
   }
 }
@@ -88,7 +93,7 @@ class HEDDLE_API node_grid {
   template <class T, std::size_t Extent, class Op>
   void reduce(std::span<T, Extent> values, const Op& op) const {
     detail::check_travels<T>();
-    const auto call = [&op](const T& left, const T& right) { return op(left, right); };
+    const auto call = [&op](const T& left, const T& right) -> T { return op(left, right); };
     reduce_bytes(std::as_writable_bytes(values),
                  {detail::combine<T, decltype(call)>, &call, sizeof(T)});
   }
