@@ -104,6 +104,7 @@ int main(int argc, char** argv) {
                    demo::Flag{"--clblast", &on_opencl::insists_on_clblast,
                               "Use CLBlast on CPU devices too"}},
        .run = [&] { return demo::fastest_of(runs, [&] { return run(size, tile); }); },
-       .uses_devices = true},
+       .uses_devices = true,
+       .uses_cluster = true},
       argc, argv);
 }

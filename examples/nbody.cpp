@@ -193,6 +193,7 @@ int main(int argc, char** argv) {
                    demo::Number{"--steps", &steps, 1, 1000, "How many time steps"},
                    demo::Number{"--block", &block, 1, 1'000'000, "Bodies in a block"}},
        .run = [&] { return run(count, steps, block); },
-       .uses_devices = true},
+       .uses_devices = true,
+       .uses_cluster = true},
       argc, argv);
 }

@@ -42,21 +42,26 @@ target_compile_options(heddle_observers PRIVATE -fno-plt -fno-semantic-interposi
 target_link_libraries(heddle_observers PUBLIC heddle_deps)
 set_target_properties(heddle_observers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 heddle_layer(data
-  SOURCES byte_set.cpp cache.cpp copy_index.cpp directory.cpp footprint.cpp pieces.cpp router.cpp
-          transfers.cpp
+  SOURCES byte_set.cpp cache.cpp copy_index.cpp directory.cpp directory_nodes.cpp footprint.cpp
+          homes.cpp pieces.cpp router.cpp transfers.cpp
   USES heddle_deps)
 heddle_layer(policy
-  SOURCES board.cpp cost_file.cpp costs.cpp dada.cpp estimator.cpp heft.cpp plan.cpp policies.cpp
-          ready_queue.cpp scheduler.cpp simulator.cpp worker_simulator.cpp
+  SOURCES board.cpp cost_file.cpp costs.cpp dada.cpp estimator.cpp heft.cpp nodes.cpp plan.cpp
+          policies.cpp ready_queue.cpp scheduler.cpp simulator.cpp worker_simulator.cpp
   USES heddle_data)
 heddle_layer(devices
-  SOURCES launcher.cpp lifetime.cpp loader.cpp mover.cpp named_tasks.cpp runtime.cpp scope.cpp
-          task.cpp
+  SOURCES employer.cpp launcher.cpp lifetime.cpp loader.cpp mover.cpp named_tasks.cpp runtime.cpp
+          scope.cpp task.cpp
   USES heddle_policy)
+heddle_layer(cluster
+  SOURCES coordinator.cpp guests.cpp lifetime.cpp meeting.cpp pacer.cpp server.cpp spread.cpp
+          store.cpp wire.cpp
+  USES heddle_devices)
 # No hot path gains from compiling these apart, and together they take a third of the time.
-set_target_properties(heddle_data heddle_policy heddle_devices PROPERTIES UNITY_BUILD ON)
+set_target_properties(heddle_data heddle_policy heddle_devices heddle_cluster
+                      PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set(heddle_layers heddle_platform heddle_sched heddle_deps heddle_observers heddle_data
-                  heddle_policy heddle_devices)
+                  heddle_policy heddle_devices heddle_cluster)
 set(heddle_layers ${heddle_layers} PARENT_SCOPE)
 
 find_path(HWLOC_INCLUDE_DIR hwloc.h)
@@ -103,8 +108,9 @@ include(devices/plugins.cmake)
 include(openmp/library.cmake)
 
 if(HEDDLE_MPI)
-  heddle_part("distributed arrays" MPI_CXX_FOUND libopenmpi-dev)
+  heddle_part("clusters and distributed arrays" MPI_CXX_FOUND libopenmpi-dev)
 endif()
 if(MPI_CXX_FOUND)
+  include(cluster/plugin.cmake)
   include(array/library.cmake)
 endif()

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
+#include <heddle/cluster.hpp>
 #include <heddle/devices.hpp>
 #include <heddle/settings.hpp>
 #include <nlohmann/json.hpp>
@@ -42,6 +43,14 @@ Result run_with_devices(const Demo& demo) {
                          {"device_tasks", static_cast<long>(totals.tasks)},
                          {"bytes_moved", static_cast<long>(totals.bytes_moved())},
                          {"evictions", static_cast<long>(totals.evictions)}});
+  if (demo.uses_cluster) {
+    const heddle::cluster_totals cluster = heddle::cluster_statistics();
+    const auto has_worked = [](std::uint64_t tasks) { return tasks > 0; };
+    result.figures.insert(result.figures.end(),
+                          {{"ranks", heddle::node_count()},
+                           {"ranks_with_work", std::max(std::ranges::count_if(cluster.tasks, has_worked), 1L)},
+                           {"remote_tasks", static_cast<long>(cluster.remote_tasks)}});
+  }
   return result;
 }
 
@@ -66,6 +75,22 @@ void print_text(const std::vector<Figure>& figures, bool correct) {
   fmt::print("{:<18}{}\n", "correct", correct ? "yes" : "NO");
 }
 
+/// Every rank takes the options, which its tasks may read. Only rank 0 goes on, even to complain.
+void parse_and_join(const Demo& demo, CLI::App& app, int argc, char** argv) {
+  std::exception_ptr complaint;
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError&) {
+    complaint = std::current_exception();
+  }
+  if (demo.uses_cluster) {
+    heddle::use_cluster();
+  }
+  if (complaint) {
+    std::rethrow_exception(complaint);
+  }
+}
+
 }  // namespace
 
 int main(const Demo& demo, int argc, char** argv) {
@@ -76,7 +101,7 @@ int main(const Demo& demo, int argc, char** argv) {
   bool json = false;
   app.add_flag("--json", json, "Print one JSON object");
   try {
-    app.parse(argc, argv);
+    parse_and_join(demo, app, argc, argv);
     const long workers = heddle::worker_count();
     Result result = demo.uses_devices ? run_with_devices(demo) : demo.run();
     result.figures.insert(result.figures.begin(), {{"demo", demo.name}, {"workers", workers}});

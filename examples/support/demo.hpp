@@ -58,6 +58,7 @@ struct Demo {
   std::vector<std::variant<Number, File, NewFile, Flag>> options;
   std::function<Result()> run;
   bool uses_devices = false;
+  bool uses_cluster = false;
   bool prints = true;  // Where every rank runs `main`, only one does.
 };
 

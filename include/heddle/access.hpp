@@ -47,6 +47,17 @@ struct untracked_view {
   T view;
 };
 
+/// Part of a `spread`. Its address has nothing behind it until a mode brings it to a task.
+template <class View>
+struct piece {
+  View only_for_tasks;
+};
+
+template <class T>
+inline constexpr bool is_piece = false;
+template <class View>
+inline constexpr bool is_piece<piece<View>> = true;
+
 template <class Element, access_group Group>
 constexpr void check_writable() {
   static_assert(Group == groups::readers || !std::is_const_v<Element>,
@@ -64,7 +75,9 @@ constexpr void check_outlives_spawn() {
 template <class Given>
 auto view_of(Given&& data) {
   using type = std::remove_cvref_t<Given>;
-  if constexpr (builtin_view<type>) {
+  if constexpr (is_piece<type>) {
+    return data.only_for_tasks;
+  } else if constexpr (builtin_view<type>) {
     view_traits<type>::check(data);
     return type(data);
   } else {
@@ -211,10 +224,14 @@ template <class T>
 template <std::ranges::forward_range Range>
 [[nodiscard]] auto each(Range&& entries) {
   using entry = std::ranges::range_value_t<Range>;
-  static_assert(detail::builtin_view<entry> || std::is_pointer_v<entry>,
+  static_assert(detail::builtin_view<entry> || std::is_pointer_v<entry> || detail::is_piece<entry>,
                 "heddle: each() takes a range of spans, tiles, bricks or pointers to objects");
   auto range = std::views::all(std::forward<Range>(entries));
-  return detail::each_of<decltype(range)>{std::move(range)};
+  if constexpr (detail::is_piece<entry>) {
+    return each(std::move(range) | std::views::transform(detail::view_of<const entry&>));
+  } else {
+    return detail::each_of<decltype(range)>{std::move(range)};
+  }
 }
 
 /// Passes a view with no mode: Heddle orders nothing by it.

@@ -3,11 +3,13 @@
 
 #include <heddle/access.hpp>
 #include <heddle/adaptive.hpp>
+#include <heddle/cluster.hpp>
 #include <heddle/devices.hpp>
 #include <heddle/error.hpp>
 #include <heddle/loops.hpp>
 #include <heddle/policy.hpp>
 #include <heddle/scope.hpp>
 #include <heddle/settings.hpp>
+#include <heddle/spread.hpp>
 #include <heddle/task.hpp>
 #include <heddle/views.hpp>

@@ -18,6 +18,9 @@ struct options {
   std::string_view label{};
   /// Among ready siblings, higher goes first. It may be negative.
   int priority = 0;
+  /// On a cluster, a named task runs on this node, modulo node_count(). If it is negative, the task
+  /// follows its data.
+  int node = -1;
 };
 
 /// For `scope::wait`.
@@ -59,7 +62,7 @@ class scope {
 
   template <class Body, class... Arguments>
   [[gnu::always_inline]] void spawn(const options& given, Body&& body, Arguments&&... arguments) {
-    append(detail::given_options{.label = given.label, .priority = given.priority},
+    append(detail::given_options{.label = given.label, .priority = given.priority, .node = given.node},
            std::forward<Body>(body), detail::as_argument(std::forward<Arguments>(arguments))...);
   }
 

@@ -9,6 +9,9 @@ namespace heddle::data {
 namespace {
 
 Shelf shelf_for(const Copy& copy) noexcept {
+  if (copy.is_home) {
+    return Shelf::none;
+  }
   if (copy.is_idle()) {
     return copy.dirty.empty() ? Shelf::clean : Shelf::dirty;
   }
@@ -25,6 +28,20 @@ Copy& Cache::add(const Region& region) {
   copy.last_use = ++uses_;
   in_copies_ += copy.size();
   return copy;
+}
+
+Copy& Cache::add_home(const Region& region) {
+  empty_pool();
+  Copy& copy = add(region);
+  copy.is_home = true;
+  copy.valid = copy.dirty = ByteSet(region);
+  in_homes_ += copy.size();
+  return copy;
+}
+
+void Cache::demote(Copy& home) noexcept {
+  home.is_home = false;
+  in_homes_ -= home.size();
 }
 
 void Cache::remove(Copy& copy) {

@@ -25,6 +25,13 @@ class Cache {
   /// until the cache is empty.
   void lower_limit() noexcept { limit_ = in_copies_ - (in_copies_ / 16); }
 
+  /// Of what it holds, the pieces that live here.
+  [[nodiscard]] std::size_t in_homes() const noexcept { return in_homes_; }
+  /// Its buffer is new, and a node's new buffers are zero.
+  Copy& add_home(const Region& region);
+  void demote(Copy& home) noexcept;
+  void empty_pool() noexcept { shrink_pool_to(0); }
+
   /// Throws if the device refuses.
   Copy& add(const Region& region);
   void remove(Copy& copy);
@@ -47,6 +54,7 @@ class Cache {
   std::size_t limit_;
   std::list<Copy> copies_;
   std::size_t in_copies_ = 0;
+  std::size_t in_homes_ = 0;
 
   // By last use. A copy that has become busy stays until oldest() comes to it.
   std::map<std::uint64_t, Copy*> clean_;

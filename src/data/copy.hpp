@@ -37,6 +37,7 @@ struct Copy {
   bool is_span = false;  // Made for one task's overlapping operands. Later it is only a source.
   std::uint64_t serial = 0;
 
+  bool is_home = false;  // A piece lives here, so it is never evicted.
   ByteSet valid{};  // The newest value is here, or on its way.
   ByteSet dirty{};  // Of those, the ones that the host lacks, and this copy must give back.
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "platform/errors.hpp"
+
 namespace heddle::data {
 namespace {
 
@@ -38,9 +40,11 @@ void Directory::find_presence(const Footprint& footprint, std::span<Presence> pr
     }
     presence[host].updated += frame.written.size();
     for (const Copy* copy : index_.overlapping(frame.region)) {
-      Presence& there = presence[copy->space];
-      there.missing -= std::min(there.missing, (frame.read & copy->valid).size());
-      there.updated += (frame.written & copy->valid).size();
+      if (!router_.is_node(copy->space)) {
+        Presence& there = presence[copy->space];
+        there.missing -= std::min(there.missing, (frame.read & copy->valid).size());
+        there.updated += (frame.written & copy->valid).size();
+      }
       presence[host].missing += (frame.read & copy->dirty).size();
       presence[host].updated -= (frame.written & copy->dirty).size();
     }
@@ -49,7 +53,7 @@ void Directory::find_presence(const Footprint& footprint, std::span<Presence> pr
 
 bool Directory::holds_any_of(const Region& region) { return !index_.overlapping(region).empty(); }
 
-// Tasks on devices.
+// Tasks on devices and nodes.
 
 std::optional<Claim> Directory::try_claim(Space space, const Footprint& footprint, Owner& owner) {
   Claim claim{.copies = std::vector<Copy*>(footprint.frames.size())};
@@ -98,7 +102,7 @@ bool Directory::try_allocate(Space space, const Footprint& footprint, Claim& cla
     }
   }
   for (std::size_t number = 0; number < claim.copies.size();) {
-    if (!make_room(cache, std::max(cache.limit(), footprint.bytes) - lacking)) {
+    if (!make_room(cache, std::max(cache.limit(), cache.in_homes() + footprint.bytes) - lacking)) {
       return false;
     }
     try {
@@ -150,8 +154,8 @@ bool Directory::make_room(Cache& cache, std::size_t most_held) {
       return false;
     }
     write_back_oldest(cache, excess, victim->last_use);
+    ++(router_.is_node(victim->space) ? node_totals : totals).evictions;
     remove(*victim);
-    ++totals.evictions;
   }
   return true;
 }
@@ -180,9 +184,24 @@ void Directory::release(const Claim& claim, const Footprint& footprint, Outcome 
       copy.valid |= frame.written;
       copy.dirty |= frame.written;
       copy.writer = task;
+      return_home(copy, frame.written);
     }
   }
   let_go(claim);
+}
+
+/// A piece is dirty only at its home, so no eviction or flush takes it to the host.
+void Directory::return_home(Copy& copy, const ByteSet& bytes) {
+  Copy* const home = homes.copy_of(copy.region);
+  if (home == nullptr || home == &copy) {
+    return;
+  }
+  router_.fill(*home, bytes);
+  home->dirty |= bytes;
+  copy.dirty -= bytes;
+  for (Owner* owner : copy.owners) {
+    add_owner(*home, *owner);
+  }
 }
 
 void Directory::let_go(const Claim& claim) {
@@ -201,6 +220,7 @@ Prerequisites Directory::fetch(std::span<const Access> accesses, Owner* owner) {
   for (const Access& access : accesses) {
     if (reads(access.moves)) {
       const ByteSet bytes(access.bytes);
+      homes.visit(access.bytes);
       for (Copy* copy : index_.overlapping(access.bytes)) {
         router_.write_back(*copy, bytes, &awaited);
       }
@@ -216,6 +236,7 @@ Prerequisites Directory::invalidate(std::span<const Access> accesses) {
   Prerequisites awaited;
   for (const Access& access : accesses) {
     if (writes(access.moves)) {
+      homes.visit(access.bytes);
       supersede(access.bytes, ByteSet(access.bytes), nullptr);
       router_.follow_downloads(access.bytes, awaited);
     }
@@ -257,10 +278,23 @@ void Directory::supersede(const Region& region, const ByteSet& bytes, const Copy
 
 // The end of a scope.
 
+/// Outside a task that has a piece on the host, nobody can touch it there.
+bool Directory::stays_home(const Copy& copy) noexcept {
+  return copy.is_home && !homes.is_pinned(copy.region);
+}
+
+void Directory::write_back_early(Copy& copy) {
+  if (!stays_home(copy)) {
+    router_.write_back(copy, copy.dirty, nullptr);
+  }
+}
+
 Prerequisites Directory::begin_flush(Owner& owner, const ByteSet& kept) {
   Prerequisites awaited;
   for (const auto& [serial, copy] : owner.copies) {
-    router_.write_back(*copy, copy->dirty - kept, &awaited);
+    if (!stays_home(*copy)) {
+      router_.write_back(*copy, copy->dirty - kept, &awaited);
+    }
   }
   return awaited;
 }
@@ -270,11 +304,11 @@ Prerequisites Directory::end_flush(Owner& owner, const ByteSet& kept, Owner* hei
   for (const auto& [serial, copy] : std::exchange(owner.copies, {})) {
     router_.follow_downloads(copy->region, awaited);
     std::erase(copy->owners, &owner);
-    if (copy->owners.empty()) {
+    if (copy->owners.empty() && !copy->is_home) {
       copy->dirty = copy->dirty & kept;  // The rest could not be brought home, and never may be.
     }
     // One in use is read by another scope's task, so nobody may change it before that scope's wait.
-    if (copy->users == 0) {
+    if (copy->users == 0 && !stays_home(*copy)) {
       copy->valid = (copy->valid & kept) | copy->dirty;
     }
     if (heir != nullptr && !(copy->valid & kept).empty()) {
@@ -288,7 +322,17 @@ Prerequisites Directory::end_flush(Owner& owner, const ByteSet& kept, Owner* hei
 // Transfers and removal.
 
 void Directory::end(Transfer& transfer, std::exception_ptr failure) {
-  router_.end(transfer, std::move(failure), totals);
+  if (failure && transfer.to != nullptr && transfer.to->is_home) {
+    platform::fatal("a piece of a spread is lost: " + platform::message_of(failure));
+  }
+  const auto is_on_node = [&](const Copy* copy) {
+    return copy != nullptr && router_.is_node(copy->space);
+  };
+  const bool is_between_nodes = is_on_node(transfer.from) || is_on_node(transfer.to);
+  router_.end(transfer, std::move(failure), is_between_nodes ? node_totals : totals);
+  if (transfer.is_download()) {
+    homes.visit(transfer.from->region);
+  }
   for (Copy* copy : {transfer.from, transfer.to}) {
     if (copy != nullptr) {
       settle(*copy);
@@ -307,7 +351,7 @@ void Directory::lose(Space space) {
 
 /// After any change that may leave a copy idle, clean or useless.
 void Directory::settle(Copy& copy) {
-  if (copy.is_idle() && copy.valid.empty()) {
+  if (copy.is_idle() && copy.valid.empty() && !copy.is_home) {
     remove(copy);
   } else {
     cache_of(copy.space).shelve(copy);

@@ -10,6 +10,7 @@
 
 #include "data/cache.hpp"
 #include "data/footprint.hpp"
+#include "data/homes.hpp"
 #include "data/router.hpp"
 
 namespace heddle::data {
@@ -36,11 +37,33 @@ class Directory {
 
   explicit Directory(std::span<Memory* const> memories);
 
-  /// By address space.
+  /// By address space, for the host and its devices.
   void find_presence(const Footprint& footprint, std::span<Presence> presence);
   [[nodiscard]] bool holds_any_of(const Region& region);
 
-  // Tasks on devices.
+  // Choosing a node.
+
+  /// The bytes that must cross the network for a task to run on a node, or on the host. Those that
+  /// it writes count several times, since they will be wanted elsewhere again.
+  [[nodiscard]] std::size_t distance(const Footprint& footprint, Space space);
+  /// The host, or a node that has some of the newest data.
+  [[nodiscard]] Space nearest(const Footprint& footprint);
+  /// The home of the first piece that it writes, if any.
+  [[nodiscard]] std::optional<Space> home_of_result(const Footprint& footprint);
+  /// Starts what it reads on its way from the nodes to the host.
+  void prefetch(const Footprint& footprint);
+
+  // Pieces.
+
+  [[nodiscard]] std::size_t room_for_homes(Space space) noexcept;
+  void add_piece(const Region& region, Space home);
+  /// Forgets every copy. Its addresses are free once the result has been awaited.
+  [[nodiscard]] Prerequisites remove_piece(const Region& region);
+  /// Before fetch(). Unpin them when the task has ended.
+  [[nodiscard]] Prerequisites pin(std::span<const Access> accesses);
+  void empty_pool(Space space) noexcept { cache_of(space).empty_pool(); }
+
+  // Tasks on devices and nodes.
 
   /// Holds all of a task's copies, or none. Empty if room must be made first: ask again when a task
   /// or a transfer has ended. Throws if the room cannot be had.
@@ -65,19 +88,21 @@ class Directory {
   [[nodiscard]] Prerequisites end_flush(Owner& owner, const ByteSet& kept, Owner* heir);
 
   /// For a result that no more tasks will change. Nobody waits for it yet.
-  void write_back_early(Copy& copy) { router_.write_back(copy, copy.dirty, nullptr); }
+  void write_back_early(Copy& copy);
 
   // Transfers.
 
   [[nodiscard]] Channel& channel(Space space, Direction direction) noexcept {
     return router_.channel(space, direction);
   }
+  [[nodiscard]] Channel& network() noexcept { return router_.network; }
   void end(Transfer& transfer, std::exception_ptr failure);
 
   /// Forgets the device's copies, apart from what exists nowhere else. Asking for that then fails.
   void lose(Space space);
 
   device_totals totals;
+  device_totals node_totals;
 
  private:
   Cache& cache_of(Space space) noexcept { return caches_[space - 1]; }
@@ -86,6 +111,8 @@ class Directory {
   bool make_room(Cache& cache, std::size_t most_held);
   void write_back_oldest(Cache& cache, std::size_t bytes, std::uint64_t unless_used_since);
   bool try_allocate(Space space, const Footprint& footprint, Claim& claim);
+  void return_home(Copy& copy, const ByteSet& bytes);
+  [[nodiscard]] bool stays_home(const Copy& copy) noexcept;
   void let_go(const Claim& claim);
   void share_with(Owner& owner, const Region& region, const ByteSet& bytes);
   void supersede(const Region& region, const ByteSet& bytes, const Copy* newest);
@@ -96,6 +123,9 @@ class Directory {
   CopyIndex index_;
   Router router_;
   std::uint64_t copies_made_ = 0;
+
+ public:
+  Homes homes{router_, index_};
 };
 
 }  // namespace heddle::data

@@ -5,7 +5,7 @@
 
 namespace heddle::data {
 
-/// Numbers an address space. Each device has one, from 1 up.
+/// Numbers an address space. Each device has one, from 1 up, and then each other node.
 using Space = std::size_t;
 inline constexpr Space host = 0;
 
@@ -24,6 +24,8 @@ class Memory {
   std::string name;  // For messages.
   std::size_t capacity = 0;
   std::size_t largest_buffer = 0;
+  /// A node keeps the orders for each buffer in sequence, and passes data on to other nodes.
+  bool is_node = false;
 };
 
 }  // namespace heddle::data

@@ -1,5 +1,9 @@
 #include "data/pieces.hpp"
 
+#include <cstring>
+
+#include "platform/address.hpp"
+
 namespace heddle::data {
 namespace {
 
@@ -38,6 +42,13 @@ bool try_extend(Piece& piece, const Piece& line) noexcept {
 }
 
 }  // namespace
+
+void copy_on_host(const Piece& piece) noexcept {
+  for (std::size_t line = 0; line < piece.lines; ++line) {
+    std::memcpy(platform::pointer_to(piece.to.offset + (line * piece.to.pitch)),
+                platform::pointer_to(piece.from.offset + (line * piece.from.pitch)), piece.width);
+  }
+}
 
 std::vector<Piece> pieces_of(const ByteSet& bytes, const Region* from, const Region* to) {
   std::vector<Piece> pieces;

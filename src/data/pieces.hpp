@@ -24,4 +24,7 @@ struct Piece {
 /// is an address. `bytes` lie within both.
 std::vector<Piece> pieces_of(const ByteSet& bytes, const Region* from, const Region* to);
 
+/// Both offsets are addresses.
+void copy_on_host(const Piece& piece) noexcept;
+
 }  // namespace heddle::data

@@ -11,10 +11,20 @@ bool is_being_filled(const Copy& copy) {
   return std::ranges::any_of(copy.transfers, [&](const auto& one) { return one->to == &copy; });
 }
 
+/// When the copy could start to send, counted in transfers. Null stands for the host.
+std::size_t next_round(const Copy* source, const Copy& with_transfers) {
+  std::size_t round = 0;
+  for (const std::shared_ptr<Transfer>& transfer : with_transfers.transfers) {
+    if (transfer->from == source || transfer->to == source) {
+      round = std::max(round, transfer->round + 1);
+    }
+  }
+  return round;
+}
+
 }  // namespace
 
-/// The best first: on the same device, already filled, and least busy. So data that many devices
-/// want spreads as a tree.
+/// The best first: on the same device, already filled, and least busy.
 std::vector<Copy*> Router::sources_for(const Copy& copy) {
   std::vector<Copy*> sources = index_.overlapping(copy.region);
   std::erase(sources, &copy);
@@ -25,8 +35,36 @@ std::vector<Copy*> Router::sources_for(const Copy& copy) {
   return sources;
 }
 
+/// Takes all the bytes from whoever can send them soonest, even if they are still on their way
+/// there. So data that many nodes want spreads along a binomial tree.
+bool Router::try_relay(Copy& copy, const ByteSet& missing, std::span<Copy* const> sources) {
+  constexpr std::size_t never = SIZE_MAX;
+  Copy* best = nullptr;
+  std::size_t soonest = never;
+  std::size_t from_host = 0;
+  for (Copy* source : sources) {
+    const bool has_all = is_node(source->space) && (missing - source->valid).empty();
+    const std::size_t round = source->space == copy.space ? 0 : next_round(source, *source);
+    if (has_all && round < soonest) {
+      best = source;
+      soonest = round;
+    }
+    const bool is_stale = !(missing & source->dirty).empty();
+    from_host = is_stale ? never : std::max(from_host, next_round(nullptr, *source));
+  }
+  if (from_host < soonest) {
+    start_into(copy, nullptr, missing, {}, from_host);
+  } else if (best != nullptr) {
+    start_into(copy, best, missing, {}, soonest);
+  }
+  return std::min(from_host, soonest) != never;
+}
+
 void Router::fill(Copy& copy, ByteSet missing) {
   const std::vector<Copy*> sources = sources_for(copy);
+  if (is_node(copy.space) && try_relay(copy, missing, sources)) {
+    return;
+  }
   ByteSet stale_on_host;
   for (const Copy* source : sources) {
     stale_on_host |= missing & source->dirty;
@@ -47,7 +85,8 @@ void Router::fill(Copy& copy, ByteSet missing) {
   start_into(copy, nullptr, missing, std::move(by_way_of_host));
 }
 
-void Router::start_into(Copy& copy, Copy* source, const ByteSet& bytes, Prerequisites after) {
+void Router::start_into(Copy& copy, Copy* source, const ByteSet& bytes, Prerequisites after,
+ std::size_t round) {
   if (bytes.empty()) {
     return;
   }
@@ -63,7 +102,7 @@ void Router::start_into(Copy& copy, Copy* source, const ByteSet& bytes, Prerequi
   }
   copy.valid |= bytes;
   enlist(std::make_shared<Transfer>(
-             Transfer{.from = source, .to = &copy, .bytes = bytes, .after = std::move(after)}),
+             Transfer{.from = source, .to = &copy, .bytes = bytes, .is_into_node = is_node(copy.space), .round = round, .after = std::move(after)}),
          true);
 }
 
@@ -84,6 +123,11 @@ void Router::write_back(Copy& copy, const ByteSet& bytes, Prerequisites* awaited
   const auto download =
       std::make_shared<Transfer>(Transfer{.from = &copy, .bytes = left, .cleans = left});
   follow_downloads(copy.region, download->after);  // One of an older value must not land last.
+  for (const std::shared_ptr<Transfer>& earlier : copy.transfers) {
+    if (copy.is_home && earlier->to == &copy) {
+      download->after.need(earlier);  // Only a home is dirty before its bytes have arrived.
+    }
+  }
   enlist(download, awaited != nullptr);
   if (awaited != nullptr) {
     awaited->need(download);

@@ -21,7 +21,10 @@ class Router {
         channels_(2 * memories.size()) {}
 
   [[nodiscard]] Channel& channel(Space space, Direction direction) noexcept {
-    return channels_[(2 * (space - 1)) + static_cast<std::size_t>(direction)];
+    return is_node(space) ? network : channels_[(2 * (space - 1)) + static_cast<std::size_t>(direction)];
+  }
+  [[nodiscard]] bool is_node(Space space) const noexcept {
+    return space != host && memories_[space - 1]->is_node;
   }
 
   /// Makes `missing` valid in `copy`.
@@ -37,9 +40,13 @@ class Router {
   /// Records the outcome. The transfer's copies may then be idle.
   void end(Transfer& transfer, std::exception_ptr failure, device_totals& totals);
 
+  Channel network;  // Every transfer with a node at either end.
+
  private:
   std::vector<Copy*> sources_for(const Copy& copy);
-  void start_into(Copy& copy, Copy* source, const ByteSet& bytes, Prerequisites after);
+  bool try_relay(Copy& copy, const ByteSet& missing, std::span<Copy* const> sources);
+  void start_into(Copy& copy, Copy* source, const ByteSet& bytes, Prerequisites after,
+                  std::size_t round = 0);
   void enlist(const std::shared_ptr<Transfer>& transfer, bool is_urgent);
 
   std::vector<const Memory*> memories_;

@@ -6,11 +6,12 @@ namespace heddle::data {
 
 bool Prerequisites::poll() noexcept {
   for (; !all_.empty(); all_.pop_back()) {
-    const auto& [transfer, is_needed] = all_.back();
-    if (transfer->state != Transfer::State::ended) {
+    const auto& [transfer, bond] = all_.back();
+    const bool is_in_sequence = transfer->is_into_node && bond != Bond::outlasts;
+    if (transfer->state < (is_in_sequence ? Transfer::State::started : Transfer::State::ended)) {
       return false;
     }
-    if (is_needed && transfer->failure) {
+    if (bond == Bond::needs && transfer->failure) {
       failure_ = transfer->failure;
     }
   }

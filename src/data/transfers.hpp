@@ -14,20 +14,32 @@ namespace heddle::data {
 class Prerequisites {
  public:
   /// It brings data that is needed, so its failure counts.
-  void need(std::shared_ptr<Transfer> transfer) { all_.push_back({std::move(transfer), true}); }
+  void need(std::shared_ptr<Transfer> transfer) { add(std::move(transfer), Bond::needs); }
   /// It is only in the way.
-  void follow(std::shared_ptr<Transfer> transfer) { all_.push_back({std::move(transfer), false}); }
+  void follow(std::shared_ptr<Transfer> transfer) { add(std::move(transfer), Bond::follows); }
+  /// The same for a waiter that no node keeps in sequence.
+  void outlast(std::shared_ptr<Transfer> transfer) { add(std::move(transfer), Bond::outlasts); }
+  void take_over(const Prerequisites& other) {
+    all_.insert(all_.end(), other.all_.begin(), other.all_.end());
+  }
 
-  /// True once they have all ended.
+  /// True once they have all ended. One into a node need only have started, since whatever waits
+  /// for it is an order for the same buffer.
   [[nodiscard]] bool poll() noexcept;
   /// After that: why some data did not arrive, if it did not.
   [[nodiscard]] std::exception_ptr failure() const noexcept { return failure_; }
 
  private:
+  enum class Bond : std::uint8_t { needs, follows, outlasts };
+
   struct Entry {
     std::shared_ptr<Transfer> transfer;
-    bool is_needed;
+    Bond bond;
   };
+
+  void add(std::shared_ptr<Transfer> transfer, Bond bond) {
+    all_.push_back({std::move(transfer), bond});
+  }
 
   std::vector<Entry> all_;
   std::exception_ptr failure_;
@@ -44,7 +56,9 @@ struct Transfer {
   Copy* from = nullptr;
   Copy* to = nullptr;
   ByteSet bytes{};
+  bool is_into_node = false;
 
+  std::size_t round = 0;  // Between nodes: how many transfers come before it at its source.
   ByteSet cleans{};  // For a download: those of its bytes that no task has overwritten since.
   Prerequisites after{};
   State state = State::queued;
@@ -52,7 +66,7 @@ struct Transfer {
   std::exception_ptr failure{};
 };
 
-/// The transfers that wait to go into one device, or from it to the host.
+/// The transfers that wait to go into one device, or from it to the host. The nodes share one.
 class Channel {
  public:
   /// An urgent one has a task waiting for it, and goes first. Add one again to make it urgent.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "devices/runtime.hpp"
-#include "devices/scope.hpp"
 #include "platform/address.hpp"
 #include "platform/trace.hpp"
 
@@ -19,7 +18,7 @@ constexpr double longest_group_seconds = 300e-6;
 thread_local constinit bool is_launcher = false;
 
 std::uint64_t handle_of(const Task& task) noexcept {
-  return platform::address_of(task.node.record);
+  return platform::address_of(&task.record);
 }
 
 bool may_join(std::span<Task* const> group, const Task& task) noexcept {
@@ -135,13 +134,8 @@ void Launcher::finish(const Group& group, std::optional<double> seconds) {
   }
   std::vector<policy::Job*> next;
   for (Task* task : group.tasks) {
-    if (task->needs_worker()) {
-      task->leave_device();
-      next.push_back(task);
-    } else {
-      task->node.record->kind->discard(*task->node.record);
-      task->scope.conclude(std::unique_ptr<Task>(task), next);
-    }
+    task->seconds = seconds;
+    Task::come_back(std::unique_ptr<Task>(task), next);
   }
   runtime_.submit(next, space_);
 }

@@ -66,12 +66,6 @@ void choose_gpus(Survey& found, bool has_nvidia_already) {
   }
 }
 
-std::filesystem::path installed_plugins() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<const void*>(&installed_plugins), &library);
-  return std::filesystem::path(library.dli_fname).parent_path() / "heddle" / "devices";
-}
-
 std::vector<std::unique_ptr<Device>> open_chosen(const Survey& found) {
   std::vector<std::unique_ptr<Device>> devices;
   try {
@@ -93,6 +87,12 @@ std::vector<std::unique_ptr<Device>> open_chosen(const Survey& found) {
 
 }  // namespace
 
+std::filesystem::path plugin_folder() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<const void*>(&plugin_folder), &library);
+  return std::filesystem::path(library.dli_fname).parent_path() / "heddle";
+}
+
 std::vector<Survey> survey(const platform::Settings& settings, const std::filesystem::path& plugins,
                            bool is_thorough) {
   std::vector<Survey> all;
@@ -108,7 +108,7 @@ std::vector<Survey> survey(const platform::Settings& settings, const std::filesy
 
 std::vector<std::unique_ptr<Device>> open_devices(const platform::Settings& settings) {
   std::vector<std::unique_ptr<Device>> devices;
-  for (const Survey& found : survey(settings, installed_plugins(), false)) {
+  for (const Survey& found : survey(settings, plugin_folder() / "devices", false)) {
     if (!found.chosen.empty()) {
       std::ranges::move(open_chosen(found), std::back_inserter(devices));
     } else if (is_named(settings, found.kind)) {

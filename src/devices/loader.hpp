@@ -20,6 +20,9 @@ struct Survey {
   std::vector<int> chosen{};  // By the settings.
 };
 
+/// Beside this library.
+std::filesystem::path plugin_folder();
+
 /// Loads only the plugins that the settings may use, unless `is_thorough`. Throws `heddle::error`
 /// for an index that does not exist.
 std::vector<Survey> survey(const platform::Settings& settings, const std::filesystem::path& plugins,

@@ -1,7 +1,6 @@
 #include "devices/mover.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "platform/address.hpp"
 
@@ -11,13 +10,6 @@ namespace {
 using data::Piece;
 
 constexpr std::size_t staging_bytes = std::size_t{4} << 20U;
-
-void copy_on_host(const Piece& piece) noexcept {
-  for (std::size_t line = 0; line < piece.lines; ++line) {
-    std::memcpy(platform::pointer_to(piece.to.offset + (line * piece.to.pitch)),
-                platform::pointer_to(piece.from.offset + (line * piece.from.pitch)), piece.width);
-  }
-}
 
 /// Up to `lines` lines of `width` bytes, from byte `x` of line `y`.
 Piece part_of(Piece piece, std::size_t x, std::size_t y, std::size_t width, std::size_t lines) {
@@ -99,7 +91,7 @@ void Mover::stage_part(void* from, void* to, const Piece& part) {
 
 void Mover::drain() {
   stream_->finish();
-  std::ranges::for_each(to_unpack_, copy_on_host);
+  std::ranges::for_each(to_unpack_, data::copy_on_host);
   to_unpack_.clear();
   staged_bytes_ = 0;
 }

@@ -5,11 +5,12 @@
 #include <heddle/policy.hpp>
 #include <heddle/task.hpp>
 #include <list>
+#include <map>
 #include <mutex>
-#include <set>
 
 #include "deps/graph.hpp"
 #include "devices/launcher.hpp"
+#include "devices/registry.hpp"
 #include "devices/runtime.hpp"
 #include "sched/observation.hpp"
 #include "sched/pool.hpp"
@@ -27,7 +28,8 @@ constexpr processor_set only_cpus = only(processor::cpu);
 struct Registry {
   std::mutex mutex;
   std::list<policy::TaskType> types;  // They stay, since timings and copies point at them.
-  std::set<std::string_view> names_in_use;
+  std::map<std::string_view, std::pair<const detail::named_task*, policy::TaskType*>> in_use;
+  std::multimap<std::string_view, detail::remote_form*> forms;  // By signature.
   std::atomic<bool> has_device_tasks{false};
 };
 
@@ -78,7 +80,7 @@ named_task::named_task(std::string_view name, std::span<const processor> kinds) 
   }
   Registry& all = registry();
   const std::lock_guard guard(all.mutex);
-  if (all.names_in_use.contains(name)) {
+  if (all.in_use.contains(name)) {
     throw error("two tasks are named \"" + std::string(name) +
                 "\"; if it is one task in a header, declare it inline");
   }
@@ -89,7 +91,7 @@ named_task::named_task(std::string_view name, std::span<const processor> kinds) 
                                    : &all.types.emplace_back(policy::TaskType{
                                          std::string(name), {kinds.begin(), kinds.end()}});
   name_ = type_->name;
-  all.names_in_use.insert(name_);
+  all.in_use[name_] = {this, type_};
   if (kinds_of(*type_) != only_cpus) {
     all.has_device_tasks = true;
   }
@@ -97,7 +99,18 @@ named_task::named_task(std::string_view name, std::span<const processor> kinds) 
 
 named_task::~named_task() {
   const std::lock_guard guard(registry().mutex);
-  registry().names_in_use.erase(name_);
+  registry().in_use.erase(name_);
+}
+
+remote_form::remote_form(const operations& given) : can(given) {
+  const std::lock_guard guard(registry().mutex);
+  registry().forms.emplace(can.signature, this);
+}
+
+remote_form::~remote_form() {
+  const std::lock_guard guard(registry().mutex);
+  const auto [first, last] = registry().forms.equal_range(can.signature);
+  registry().forms.erase(std::find_if(first, last, [&](auto entry) { return entry.second == this; }));
 }
 
 named_call::named_call(const named_task& task, const named_kind& its_kind, processor_set required,
@@ -113,20 +126,25 @@ named_call::named_call(const named_task& task, const named_kind& its_kind, proce
   if (usable > only_cpus && (usable & only_cpus) != 0 && must_stay_on_cpus()) {
     usable = only_cpus;
   }
+  const bool is_known_elsewhere = type->number != 0 && kind->form != nullptr && kind->form->number != 0;
+  const processor_set elsewhere =
+      is_known_elsewhere && !must_stay_on_cpus() ? Runtime::instance().remote_kinds() : 0;
+  may_leave = (usable & elsewhere) != 0;
   if (usable > only_cpus) {
-    usable &= Runtime::instance().kinds();
+    usable &= Runtime::instance().kinds() | elsewhere;
   }
   if (usable == 0) {
     reject_unusable(*type, required, travels);
   }
-  has_choice = may_use_device() || std::ranges::count(type->implementations, processor::cpu) > 1;
+  has_choice = may_move() || std::ranges::count(type->implementations, processor::cpu) > 1;
   if (has_choice) {
     Runtime::instance();
   }
 }
 
 bool may_use_devices() {
-  return registry().has_device_tasks && !Runtime::instance().devices().empty();
+  return (registry().has_device_tasks || Runtime::started() != nullptr) &&
+ Runtime::instance().has_other_spaces();
 }
 
 void publish_for_dispatch(task_log& log) {
@@ -164,6 +182,23 @@ void reject_cuda_launch(int code, const char* meaning) {
 }
 
 }  // namespace detail
+
+devices::Catalogue devices::number_named_tasks() {
+  const std::lock_guard guard(registry().mutex);
+  Catalogue all;
+  for (const auto& [name, entry] : registry().in_use) {
+    const auto [task, type] = entry;
+    all.tasks.push_back(task);
+    all.task_titles.push_back("\"" + type->name + "\" for " + list_of(kinds_of(*type)));
+    type->number = static_cast<std::uint32_t>(all.tasks.size());
+  }
+  for (const auto& [signature, form] : registry().forms) {
+    all.forms.push_back(form);
+    all.signatures.emplace_back(signature);
+    form->number = static_cast<std::uint32_t>(all.forms.size());
+  }
+  return all;
+}
 
 std::vector<device_info> devices_in_use() {
   std::vector<device_info> all;

@@ -33,18 +33,46 @@ std::vector<policy::Place> places_of(std::span<const std::unique_ptr<Device>> de
   return places;
 }
 
+detail::processor_set kinds_among(std::span<const std::unique_ptr<Device>> devices) {
+  detail::processor_set kinds = detail::only(processor::cpu);
+  for (const std::unique_ptr<Device>& device : devices) {
+    kinds |= detail::only(device->info.kind);
+  }
+  return kinds;
+}
+
+detail::processor_set kinds_among(std::span<const policy::NodePlace> nodes) {
+  detail::processor_set kinds = 0;
+  for (const policy::NodePlace& node : nodes) {
+    kinds |= node.kinds;
+  }
+  return kinds;
+}
+
 }  // namespace
 
 Runtime::Runtime(const platform::Settings& settings, std::vector<std::unique_ptr<Device>> devices,
-                 std::unique_ptr<placement_policy> policy)
+                 std::unique_ptr<placement_policy> policy, std::vector<policy::NodePlace> others)
     : devices_(std::move(devices)),
-      scheduler_(places_of(devices_), std::move(policy), costs_, now),
+      kinds_(kinds_among(devices_)),
+      remote_kinds_(kinds_among(others)),
+      scheduler_(places_of(devices_), with_own(std::move(others)), std::move(policy), costs_, now),
       bells_(devices_.size()) {
   for (const std::unique_ptr<Device>& device : devices_) {
-    kinds_ |= detail::only(device->info.kind);
     trace::describe(trace::Event::device, {}, {device->name});
   }
   load_costs(settings.costs);
+}
+
+bool Runtime::has_free_core() const noexcept {
+  return busy_workers.load(std::memory_order_relaxed) < sched::Pool::instance().size();
+}
+
+std::vector<policy::NodePlace> Runtime::with_own(std::vector<policy::NodePlace> others) const {
+  if (!others.empty()) {
+    others.insert(others.begin(), {.executors = sched::Pool::instance().size() + devices_.size(), .kinds = kinds_});
+  }
+  return others;
 }
 
 double Runtime::now() noexcept {
@@ -101,11 +129,15 @@ void Runtime::move_data(Space space, Direction direction) {
     }
     const double seconds = now() - start;
     trace::emit(trace::Event::arrive);
-    const Lock lock(*this);
-    lock->end(*transfer, std::move(failure), seconds);
+    Lock lock(*this);
+    lock.end(*transfer, std::move(failure), seconds);
     lock->advance();
-    transfer_ended_.notify_all();
   }
+}
+
+void Runtime::Lock::end(data::Transfer& transfer, std::exception_ptr failure, double seconds) {
+  (*this)->end(transfer, std::move(failure), seconds);
+  runtime_.transfer_ended_.notify_all();
 }
 
 std::string Runtime::describe(const data::Transfer& transfer) {
@@ -120,6 +152,10 @@ std::string Runtime::describe(const data::Transfer& transfer) {
 }
 
 void Runtime::wake_threads() {
+  const bool has_transfer = remote_kinds_ != 0 && scheduler_.directory.network().has_ready();
+  if (has_transfer || scheduler_.nodes.has_jobs_to_send()) {
+    wake_network_(has_transfer);
+  }
   for (Space space = 1; space <= devices_.size(); ++space) {
     Bells& bells = bells_[space - 1];
     if (scheduler_.has_launches(space)) {
@@ -181,7 +217,7 @@ std::unique_ptr<deps::Dispatcher> Runtime::make_dispatcher(deps::Graph& graph) {
 
 void Runtime::set_has_left_data(bool& flag, bool value) noexcept {
   const std::lock_guard guard(watch_mutex_);
-  if (std::exchange(flag, value) == value || devices_.empty()) {
+  if (std::exchange(flag, value) == value || !has_other_spaces()) {
     return;
   }
   scopes_leaving_data_ = value ? scopes_leaving_data_ + 1 : scopes_leaving_data_ - 1;

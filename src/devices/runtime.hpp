@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <exception>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -22,6 +24,9 @@ class Runtime final : public deps::Devices {
  public:
   /// Throws `heddle::error` for a bad setting or a device that cannot be opened.
   static Runtime& instance();
+  /// The same on rank 0 of a cluster, where it must not have started. `wake` is called under the
+  /// lock whenever there is something to send, and is told whether a transfer is among it.
+  static Runtime& lead(std::vector<policy::NodePlace> others, std::function<void(bool)> wake);
   /// Null if it has not started.
   static Runtime* started() noexcept;
   /// Throws `heddle::error` if it has.
@@ -39,6 +44,8 @@ class Runtime final : public deps::Devices {
 
     policy::Scheduler* operator->() const noexcept { return &runtime_.scheduler_; }
 
+    void end(data::Transfer& transfer, std::exception_ptr failure, double seconds);
+
     // These let go of the lock while they wait. A failure is that of a transfer.
     std::exception_ptr await(data::Prerequisites transfers);
     std::exception_ptr bring_home(std::span<const deps::Access> accesses, data::Owner* owner);
@@ -55,6 +62,14 @@ class Runtime final : public deps::Devices {
   }
   /// The CPUs included.
   [[nodiscard]] detail::processor_set kinds() const noexcept { return kinds_; }
+  /// Those of the other nodes. None unless this one leads a cluster.
+  [[nodiscard]] detail::processor_set remote_kinds() const noexcept { return remote_kinds_; }
+  [[nodiscard]] bool has_other_spaces() const noexcept {
+    return !devices_.empty() || remote_kinds_ != 0;
+  }
+  /// A guess: whether some worker is running no task of the scheduler's.
+  [[nodiscard]] bool has_free_core() const noexcept;
+  std::atomic<std::size_t> busy_workers{0};
 
   /// Even with no jobs, it lets the devices take more.
   void submit(std::span<policy::Job* const> jobs, data::Space origin);
@@ -75,8 +90,10 @@ class Runtime final : public deps::Devices {
   };
 
   Runtime(const platform::Settings& settings, std::vector<std::unique_ptr<Device>> devices,
-          std::unique_ptr<placement_policy> policy);
+          std::unique_ptr<placement_policy> policy, std::vector<policy::NodePlace> others);
 
+  static Runtime& start(std::vector<policy::NodePlace> others, std::function<void(bool)> wake);
+  [[nodiscard]] std::vector<policy::NodePlace> with_own(std::vector<policy::NodePlace> others) const;
   void load_costs(const std::string& setting);
   static void save_costs() noexcept;
   void start_threads();
@@ -85,7 +102,9 @@ class Runtime final : public deps::Devices {
   void wake_threads();
 
   const std::vector<std::unique_ptr<Device>> devices_;
-  detail::processor_set kinds_ = detail::only(processor::cpu);
+  const detail::processor_set kinds_;
+  const detail::processor_set remote_kinds_;
+  std::function<void(bool)> wake_network_;
   std::filesystem::path cost_file_;  // Empty if they are not kept.
 
   std::mutex mutex_;

@@ -6,10 +6,9 @@
 #include <typeinfo>
 
 #include "deps/description.hpp"
-#include "devices/scope.hpp"
+#include "devices/employer.hpp"
 #include "platform/address.hpp"
 #include "platform/errors.hpp"
-#include "sched/observation.hpp"
 
 namespace heddle::devices {
 namespace {
@@ -23,20 +22,21 @@ void Task::Freer::operator()(void* memory) const noexcept {
   ::operator delete(memory, partial_alignment);
 }
 
-Task::Task(Scope& its_scope, deps::Node& its_node) : scope(its_scope), node(its_node) {
-  deps::Descriptions description(true);
-  const detail::description& task = description.read(*node.record);
+Task::Task(Employer& its_employer, detail::record& its_record)
+ : employer(its_employer), record(its_record) {
+  thread_local deps::Descriptions description(true);
+  const detail::description& task = description.read_afresh(record);
   for (const deps::Access& access : description.accesses()) {
     (access.moves != data::Motion::none ? moved : unmoved).push_back(access);
   }
-  client = &scope;
-  priority = node.priority;
-  serial = node.ref().serial();
+  client = &employer;
   label_ = task.label;
   call_ = task.named;
   if (call_ != nullptr) {
     type = call_->type;
     usable = call_->usable;
+    trip.kinds = call_->may_leave ? usable : 0;
+    trip.hint = task.node;
     find_footprint();
   }
 }
@@ -45,14 +45,14 @@ Task::Task(Scope& its_scope, deps::Node& its_node) : scope(its_scope), node(its_
 void Task::find_footprint() {
   std::vector<deps::Access> on_device = moved;
   for (deps::Access& access : on_device) {
-    if (access.moves == data::Motion::fold && call_->may_use_device()) {
+    if (access.moves == data::Motion::fold && call_->may_move()) {
       const std::size_t bytes = deps::size_of(access.bytes);
       partial_memory_.emplace_back(::operator new(bytes, partial_alignment));
       access.bytes = {.base = platform::address_of(partial_memory_.back().get()), .width = bytes};
     }
   }
   footprint = data::Footprint(on_device);
-  if (call_->may_use_device() &&
+  if (call_->may_move() &&
       std::ranges::any_of(footprint.frames, &data::Footprint::Frame::is_span)) {
     rule_out_misaligned();
   }
@@ -66,9 +66,10 @@ void Task::rule_out_misaligned() {
     locations.push_back(
         {.buffer = platform::pointer_to(footprint.frames[frame].region.base), .offset = offset});
   }
-  const detail::processor_set able =
-      usable & call_->kind->kinds_for(*node.record, locations.data());
-  usable = able != 0 ? able : usable;
+  const detail::processor_set able = call_->kind->kinds_for(record, locations.data());
+  usable = (usable & able) != 0 ? usable & able : usable;
+  // A node takes pointers, as CUDA does.
+  trip.kinds = (able & detail::only(processor::cuda)) != 0 ? trip.kinds & usable : 0;
 }
 
 void Task::prepare_for_device() {
@@ -89,35 +90,49 @@ void Task::reduce(detail::reduction_step step) {
   for (const auto& memory : partial_memory_) {
     blocks.push_back(memory.get());
   }
-  call_->kind->reduce(*node.record, step, blocks.data());
+  call_->kind->reduce(record, step, blocks.data());
+}
+
+std::vector<detail::location> Task::locations() const {
+  std::vector<detail::location> all;
+  all.reserve(footprint.operands.size());
+  for (const auto& [frame, offset] : footprint.operands) {
+    const data::Copy& copy = *claim->copies[frame];
+    all.push_back({.buffer = copy.buffer, .offset = offset, .is_packed = !copy.is_span});
+  }
+  return all;
 }
 
 void Task::launch(void* queue) {
-  std::vector<detail::location> locations;
-  locations.reserve(footprint.operands.size());
-  for (const auto& [frame, offset] : footprint.operands) {
-    const data::Copy& copy = *claim->copies[frame];
-    locations.push_back({.buffer = copy.buffer, .offset = offset, .is_packed = !copy.is_span});
+  call_->kind->launch(record, implementation, queue, locations().data());
+}
+
+void Task::come_back(std::unique_ptr<Task> task, std::vector<policy::Job*>& next) noexcept {
+  if (!task->failure && task->partials.empty()) {
+    task->record.kind->discard(task->record);
+    Employer& employer = task->employer;
+    employer.conclude(std::move(task), next);
+    return;
   }
-  call_->kind->launch(*node.record, implementation, queue, locations.data());
+  task->has_left_device_ = true;
+  task->type = nullptr;
+  task->usable = detail::only(processor::cpu);
+  std::erase_if(task->moved, [](const deps::Access& one) { return one.moves != data::Motion::fold; });
+  std::ranges::copy(task->partials, std::back_inserter(task->moved));
+  next.push_back(task.release());
 }
 
-void Task::leave_device() noexcept {
-  has_left_device_ = true;
-  type = nullptr;
-  usable = detail::only(processor::cpu);
-  std::erase_if(moved, [](const deps::Access& one) { return one.moves != data::Motion::fold; });
-  moved.insert(moved.end(), partials.begin(), partials.end());
+const detail::remote_form* Task::form() const noexcept {
+  return call_ != nullptr ? call_->kind->form : nullptr;
 }
 
-bool Task::run_on_host() noexcept {
-  detail::record& record = *node.record;
+bool Task::run_on_host(sched::TaskFrame& frame) noexcept {
+  enter(frame);
   if (!failure && !has_left_device_) {
     if (call_ != nullptr) {
       call_->kind->choose(record, implementation);
     }
-    sched::run(record);
-    return !node.failed;
+    return call();
   }
   try {
     if (failure) {
@@ -125,7 +140,7 @@ bool Task::run_on_host() noexcept {
     }
     reduce(detail::reduction_step::fold);
   } catch (...) {
-    detail::task_threw();
+    record_failure();
   }
   record.kind->discard(record);
   return false;

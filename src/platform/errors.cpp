@@ -34,6 +34,10 @@ std::string message_of(const std::exception_ptr& exception) {
   }
 }
 
+std::string cause_of(const std::exception_ptr& exception) {
+  return cause_of(std::runtime_error(message_of(exception)));
+}
+
 std::string cause_of(const std::exception& exception) {
   const std::string message = exception.what();
   return message.substr(message.starts_with(prefix) ? prefix.size() : 0);

@@ -16,5 +16,6 @@ std::string message_of(const std::exception_ptr& exception);
 
 /// The same without the "heddle: " that Heddle's own errors start with, to be part of another.
 std::string cause_of(const std::exception& exception);
+std::string cause_of(const std::exception_ptr& exception);
 
 }  // namespace heddle::platform

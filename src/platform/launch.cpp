@@ -98,6 +98,20 @@ CpuShare fair_cpu_share() {
           .first = own == all ? before(ranks->own) : 0};
 }
 
+int launched_ranks() {
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (number_in(variable) > 0) {
+      return number_in(variable);
+    }
+  }
+  return 1;
+}
+
+int ranks_on_host() {
+  const std::optional<LocalRanks> ranks = local_ranks();
+  return ranks ? ranks->count : 1;
+}
+
 std::optional<int> tasks_on_node(std::string_view list, int node) {
   std::istringstream entries{std::string(list)};
   for (std::string entry; node >= 0 && std::getline(entries, entry, ',');) {

@@ -16,6 +16,10 @@ struct CpuShare {
 /// All of them, unless mpirun, mpiexec or srun has put other ranks on them too.
 CpuShare fair_cpu_share();
 
+/// How many ranks a launcher has started, in all and on this host. Without one, both are 1.
+int launched_ranks();
+int ranks_on_host();
+
 /// The entry for one node of a list such as Slurm's "4(x3),2".
 std::optional<int> tasks_on_node(std::string_view list, int node);
 

@@ -92,6 +92,11 @@ bool parse_device_memory(std::string_view text, Settings& into) {
   return into.device_memory || text == "auto";
 }
 
+bool parse_node_memory(std::string_view text, Settings& into) {
+  into.node_memory = parse_size(text);
+  return into.node_memory || text == "auto";
+}
+
 bool parse_policy(std::string_view text, Settings& into) {
   const bool is_path = text.find('/') != std::string_view::npos;
   into.policy = is_path ? text : in_lower_case(std::string(text));
@@ -147,6 +152,11 @@ constexpr std::array table{
             .accepted = "auto, or a size such as 512M or 8G",
             .default_value = automatic,
             .parse = parse_device_memory},
+    Setting{.name = "HEDDLE_NODE_MEMORY",
+            .meaning = "the most data that each rank of a cluster may hold for rank 0",
+            .accepted = "auto, or a size such as 512M or 8G",
+            .default_value = automatic,
+            .parse = parse_node_memory},
     Setting{.name = "HEDDLE_POLICY",
             .meaning = "what places named tasks",
             .accepted = "steal, fifo, locality, heft, dada, or a library's path, as in ./mine.so",

@@ -29,6 +29,7 @@ struct Settings {
   Binding binding = Binding::none;
   std::optional<std::vector<WantedDevice>> devices;  // Empty for every real GPU.
   std::optional<std::size_t> device_memory;
+  std::optional<std::size_t> node_memory;
   std::string policy;  // A name, or the path of a library.
   std::string costs;   // "auto", "none", or a path.
   std::string trace;   // A path, or empty.

@@ -230,7 +230,7 @@ void Board::close(Space space, double now) {
 Job* Board::take(Space space, bool may_steal, const Client* client, const Filter& filter,
                  double now) {
   const auto accepts = [&](const Job& job) { return can_run(job, space) && filter(job); };
-  const Taker taker{.kind = places_[space].kind, .client = client, .accepts = std::ref(accepts)};
+  const Taker taker{.kinds = detail::only(places_[space].kind), .client = client, .accepts = std::ref(accepts)};
   if (is_closed_[space]) {
     return nullptr;
   }
@@ -256,6 +256,14 @@ Job* Board::take(Space space, bool may_steal, const Client* client, const Filter
   load.busy_until = std::max(load.busy_until, now) + job->predicted_seconds;
   job->executor = static_cast<std::size_t>(&load - loads_.data());
   return job;
+}
+
+std::vector<Job*> Board::front(const Taker& taker, std::size_t count) const {
+  std::vector<Job*> jobs = shared_.front(taker, count);
+  for (const ReadyQueue& queue : queues_) {
+    std::ranges::copy(queue.front(taker, count), std::back_inserter(jobs));
+  }
+  return jobs;
 }
 
 Job* Board::steal_for(Space thief, const Taker& taker) {

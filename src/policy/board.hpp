@@ -33,6 +33,10 @@ class Board {
   /// For a job that was taken.
   void finish(const Job& job, double now) noexcept;
 
+  /// For another node to choose from: up to `count` from the front of each queue.
+  [[nodiscard]] std::vector<Job*> front(const Taker& taker, std::size_t count) const;
+  void dequeue(Job& job) noexcept;
+
   /// Asks the policy again about the jobs that it placed without knowing all their times.
   void place_newly_timed(double now);
   /// The place gets no more jobs, and its queue is placed again.
@@ -58,7 +62,6 @@ class Board {
   ready_task describe(const Job& job, std::span<prospect> prospects, double now);
   std::vector<Job*> dequeue_if(const Filter& filter);
   void enqueue(Job& job, std::optional<std::size_t> executor, double seconds);
-  void dequeue(Job& job) noexcept;
   Job* steal_for(Space thief, const Taker& taker);
 
   std::span<const Place> places_;

@@ -29,6 +29,7 @@ struct Place {
 struct TaskType {
   std::string name;
   std::vector<processor> implementations;
+  std::uint32_t number = 0;  // Zero unless the ranks of a cluster have agreed on it.
 };
 
 [[nodiscard]] inline detail::processor_set kinds_of(const TaskType& type) noexcept {
@@ -63,11 +64,22 @@ class Client : public data::Owner {
   }
 };
 
+/// A job's place on a cluster.
+struct Trip {
+  detail::processor_set kinds = 0;  // That could run it on some node. None if it cannot leave.
+  int hint = -1;
+
+  // The scheduler's.
+  std::size_t node = 0;
+  bool is_tied = false;  // No other node may take it.
+  std::optional<double> seconds{};
+};
+
 /// A task, from when it is ready until it has run.
 struct Job {
   virtual ~Job() = default;
 
-  /// Before its data is copied to a device.
+  /// Before its data is copied to a device or a node.
   virtual void prepare_for_device() {}
 
   Client* client = nullptr;
@@ -77,6 +89,7 @@ struct Job {
   std::uint64_t serial = 0;    // In creation order, within its scope.
   data::Footprint footprint;   // If it has a type.
   std::exception_ptr failure;  // If set, whoever takes the job only reports this.
+  Trip trip;
 
   // The scheduler's.
   std::uint64_t rank = 0;               // Its place in a queue, among jobs of its priority.
@@ -89,5 +102,23 @@ struct Job {
   std::size_t implementation = 0;
   std::optional<data::Claim> claim;
 };
+
+[[nodiscard]] inline bool has_data(Job* job) noexcept {
+  return !job->claim || job->claim->transfers.poll();
+}
+
+/// Removes the jobs whose data has arrived, or has failed to.
+inline std::vector<Job*> take_those_with_data(std::vector<Job*>& fetching) {
+  std::vector<Job*> ready;
+  std::erase_if(fetching, [&](Job* job) {
+    if (!has_data(job)) {
+      return false;
+    }
+    job->failure = job->claim ? job->claim->transfers.failure() : job->failure;
+    ready.push_back(job);
+    return true;
+  });
+  return ready;
+}
 
 }  // namespace heddle::policy

@@ -12,17 +12,27 @@ void ReadyQueue::erase(Job& job) {
   }
 }
 
+bool ReadyQueue::suits(const Key& key, const Taker& taker) noexcept {
+  const auto [client, usable] = key;
+  return (usable & taker.kinds) != 0 && (taker.client == nullptr || taker.client == client);
+}
+
 Job* ReadyQueue::first(const Taker& taker) const {
-  const std::vector<Job*> heads = front(taker, 1);
-  return heads.empty() ? nullptr : std::ranges::min(heads, InTurn{});
+  const auto accepts = [&](const Job* job) { return taker.accepts(*job); };
+  Job* best = nullptr;
+  for (const auto& [key, jobs] : files_) {
+    const auto head = suits(key, taker) ? std::ranges::find_if(jobs, accepts) : jobs.end();
+    if (head != jobs.end() && (best == nullptr || InTurn{}(*head, best))) {
+      best = *head;
+    }
+  }
+  return best;
 }
 
 std::vector<Job*> ReadyQueue::front(const Taker& taker, std::size_t count) const {
   std::vector<Job*> found;
   for (const auto& [key, jobs] : files_) {
-    const auto [client, usable] = key;
-    if ((usable & detail::only(taker.kind)) == 0 ||
-        (taker.client != nullptr && taker.client != client)) {
+    if (!suits(key, taker)) {
       continue;
     }
     const std::size_t enough = found.size() + count;

@@ -14,7 +14,7 @@ namespace heddle::policy {
 
 /// Who is looking for a job.
 struct Taker {
-  processor kind = processor::cpu;
+  detail::processor_set kinds = detail::any_processor;
   const Client* client = nullptr;  // Null for any.
   std::function<bool(const Job&)> accepts;
 };
@@ -41,6 +41,7 @@ class ReadyQueue {
   };
   using Key = std::pair<const Client*, detail::processor_set>;
 
+  static bool suits(const Key& key, const Taker& taker) noexcept;
   static Key key_of(const Job& job) noexcept { return {job.client, job.usable}; }
 
   std::map<Key, std::set<Job*, InTurn>> files_;  // None is empty.

@@ -9,10 +9,11 @@
 #include "data/directory.hpp"
 #include "policy/board.hpp"
 #include "policy/estimator.hpp"
+#include "policy/nodes.hpp"
 
 namespace heddle::policy {
 
-/// Takes ready jobs through the policy, the directory and each device's pipeline.
+/// Takes ready jobs through the policy, the directory and each device's or node's pipeline.
 ///
 /// It only decides, and one thread at a time calls it. The runtime's threads, or the simulator's
 /// events, take its launches and transfers, perform them, report back, and then call advance().
@@ -21,18 +22,16 @@ class Scheduler {
   using Outcome = data::Directory::Outcome;
 
   /// The first place is the host. `now` gives seconds.
-  Scheduler(std::vector<Place> places, std::unique_ptr<placement_policy> policy, Costs& costs,
+  Scheduler(std::vector<Place> places, std::span<const NodePlace> ranks, std::unique_ptr<placement_policy> policy, Costs& costs,
             std::function<double()> now);
 
-  void submit(std::span<Job* const> jobs, Space origin) { board_.add(jobs, origin, now_()); }
+  void submit(std::span<Job* const> jobs, Space origin);
 
-  /// Lets each device take its next jobs, and starts their data on its way.
+  /// Lets each device and node take its next jobs, and starts their data on its way.
   void advance();
 
   /// The caller fetches the job's data, through the directory.
-  [[nodiscard]] Job* take_for_host(const Client& client, const Board::Filter& filter) {
-    return board_.take(data::host, true, &client, filter, now_());
-  }
+  [[nodiscard]] Job* take_for_host(const Client& client, const Board::Filter& filter);
 
   [[nodiscard]] bool has_launches(Space space) noexcept;
   /// The jobs whose data has arrived, or has failed to.
@@ -72,6 +71,9 @@ class Scheduler {
   Board board_;
   std::vector<Pipeline> pipelines_;  // By space.
   std::function<double()> now_;
+
+ public:
+  Nodes nodes;
 };
 
 }  // namespace heddle::policy

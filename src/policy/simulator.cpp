@@ -62,7 +62,7 @@ class Simulation final : public Client {
              std::unique_ptr<placement_policy> policy, Costs& costs)
       : machine_(machine),
         idle_workers_(machine.cpus.count),
-        scheduler_(make_places(), std::move(policy), costs, [this] { return now_; }) {
+        scheduler_(make_places(), {}, std::move(policy), costs, [this] { return now_; }) {
     make_types(workload);
     make_jobs(workload);
   }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <heddle/detail/device_arguments.hpp>
+#include <heddle/detail/remote_arguments.hpp>
 #include <heddle/detail/task_record.hpp>
 #include <heddle/error.hpp>
 #include <span>
@@ -60,6 +61,27 @@ class named_task {
   std::string_view name_;
 };
 
+/// How one type of named record travels between nodes. It enrols as the program starts, so every
+/// rank knows it without having spawned one.
+struct remote_form {
+  struct operations {
+    const char* signature;
+    std::size_t record_bytes;
+    void (*pack)(record& task, parcel& out);
+    /// `task` is the receiver's own task of the same name.
+    record& (*unpack)(void* start, const named_task& task, processor_set required, arrival& in);
+    void (*run)(record& task);  // It throws what the task does.
+  };
+
+  HEDDLE_API explicit remote_form(const operations& given);
+  HEDDLE_API ~remote_form();
+  remote_form(const remote_form&) = delete;
+  remote_form& operator=(const remote_form&) = delete;
+
+  const operations can;
+  std::uint32_t number = 0;  // Zero unless the ranks have agreed on it.
+};
+
 /// What the library can do with one type of named record.
 struct named_kind {
   /// Says which CPU implementation the record's `run` is to call.
@@ -70,6 +92,7 @@ struct named_kind {
   processor_set (*kinds_for)(record& task, const location* where);
   /// Takes a private copy on the host for each reduction.
   void (*reduce)(record& task, reduction_step step, void* const* partials);
+  const remote_form* form;  // Null if an argument keeps the task on its node.
 };
 
 struct named_call {
@@ -77,16 +100,18 @@ struct named_call {
   HEDDLE_API named_call(const named_task& task, const named_kind& its_kind, processor_set required,
                         bool travels);
 
-  [[nodiscard]] bool may_use_device() const noexcept { return usable != only(processor::cpu); }
+  /// Whether it may work on copies of its data, on a device or on another node.
+  [[nodiscard]] bool may_move() const noexcept { return usable != only(processor::cpu) || may_leave; }
 
   policy::TaskType* type;
   const named_kind* kind;
   std::string_view name;
   processor_set usable = 0;
+  bool may_leave = false;   // For another node.
   bool has_choice = false;  // Otherwise it runs as a closure does.
 };
 
-/// Whether some task could leave data on a device. It starts the devices if so.
+/// Whether some task could leave data on a device or a node. It starts the devices if so.
 [[nodiscard]] HEDDLE_API bool may_use_devices();
 
 /// Adds the record at the log's tail, and hands the scope's tasks to the policy from then on.
@@ -120,6 +145,7 @@ concept named =
 /// Stands where a closure would in the record.
 template <class Task>
 struct named_body {
+  using task_type = Task;
   static constexpr std::size_t first_that_fits = ~std::size_t{0};
 
   /// Calls `use` with one implementation for `Kind`.
@@ -179,7 +205,7 @@ struct named_options {
     /// After the task's accesses, which start at number `first`.
     void amend(description& out, std::size_t first) const noexcept {
       for (access& one : out.since(first)) {
-        if (one.group == groups::concurrent && call.may_use_device()) {
+        if (one.group == groups::concurrent && call.may_move()) {
           one.group = groups::taking_turns;
           out.commutative = true;
         }
@@ -285,8 +311,47 @@ class named_record {
     base::with_arguments(task, take_step, [](auto... /*unused*/) {});
   }
 
-  HEDDLE_LOCAL static constexpr named_kind kind{
-      .choose = choose, .launch = launch, .kinds_for = kinds_for, .reduce = reduce};
+  static void pack(record& task, parcel& out) {
+    const auto pack_one = [&]<class Argument>(const auto& declaration, auto& value) {
+      remote_argument<Argument>::pack(out, declaration, value);
+      return nothing{};
+    };
+    base::with_arguments(task, pack_one, [](auto... /*unused*/) {});
+  }
+
+  static record& unpack(void* start, const named_task& task, processor_set required,
+                        [[maybe_unused]] arrival& in) {
+    const Body body{.task = static_cast<const typename Body::task_type*>(&task),
+                    .required = required};
+    const named_call its_call(task, kind, required, travels);
+    const auto assemble = [&](auto&&... parts) -> record& {
+      return base::assemble(start, {{}, its_call}, body, parts...);
+    };
+    // Braces fix the order of evaluation.
+    return std::apply(assemble,
+                      std::tuple<unpacked<Arguments>...>{remote_argument<Arguments>::unpack(in)...});
+  }
+
+  static constexpr const char* signature() noexcept { return __PRETTY_FUNCTION__; }
+
+  static constexpr const remote_form* find_form() noexcept {
+    if constexpr ((remote_argument<Arguments>::travels && ...)) {
+      return &form;
+    } else {
+      return nullptr;
+    }
+  }
+
+  HEDDLE_LOCAL static inline remote_form form{{.signature = signature(),
+                                               .record_bytes = base::fixed_size,
+                                               .pack = pack,
+                                               .unpack = unpack,
+                                               .run = base::run_or_throw}};
+  HEDDLE_LOCAL static constexpr named_kind kind{.choose = choose,
+                                                .launch = launch,
+                                                .kinds_for = kinds_for,
+                                                .reduce = reduce,
+                                                .form = find_form()};
 };
 
 }  // namespace heddle::detail

@@ -75,6 +75,7 @@ struct description {
   std::size_t capacity = 0;
   std::size_t count = 0;
   int priority = 0;
+  int node = -1;
   bool commutative = false;
   bool with_copy_only = false;  // Set by the caller, to get the accesses that order nothing too.
   std::string_view label{};

@@ -32,7 +32,7 @@ auto as_argument(Given&& given) {
     using view = decltype((std::forward<Given>(given).view));
     return plain_argument<view>{std::forward<Given>(given).view};
   } else {
-    static_assert(!builtin_view<type> && !is_each<type> && !custom_view<type>,
+    static_assert(!builtin_view<type> && !is_each<type> && !custom_view<type> && !is_piece<type>,
                   "heddle: a span, tile or other view needs a mode, such as heddle::in(x) or "
                   "heddle::inout(x). Use heddle::untracked(x) if it needs no ordering.");
     static_assert(std::is_constructible_v<std::decay_t<Given>, Given>,
@@ -56,14 +56,17 @@ struct given_options {
   struct declaration {
     std::string_view label;
     int priority;
+    int node;
     void describe(description& out) const noexcept {
       out.label = label;
       out.priority = priority;
+      out.node = node;
     }
   };
 
   std::string_view label;
   int priority;
+  int node;
 
   [[nodiscard]] std::size_t trailing_bytes() const {
     return trailer::bytes_for<char>(label.size());
@@ -71,7 +74,7 @@ struct given_options {
   declaration declare(trailer& room) const {
     const std::span<char> copy = room.take<char>(label.size());
     std::copy(label.begin(), label.end(), copy.begin());
-    return {.label = {copy.data(), copy.size()}, .priority = priority};
+    return {.label = {copy.data(), copy.size()}, .priority = priority, .node = node};
   }
   [[nodiscard]] bool has_priority() const { return priority != 0; }
 };
@@ -98,10 +101,11 @@ class HEDDLE_LOCAL task_record {
   static constexpr std::size_t values_offset = round_up(sizeof(header), alignof(values));
   static constexpr std::size_t values_end =
       values_offset + sizeof(values) + (over_aligned ? alignof(values) : 0);
+
+ public:
   static constexpr std::size_t fixed_size =
       std::max(round_up(values_end, record_alignment), smallest_record);
 
- public:
   static std::size_t size(const Options& options, const Arguments&... arguments) {
     return ((fixed_size + options.trailing_bytes()) + ... + arguments.trailing_bytes());
   }
@@ -117,6 +121,19 @@ class HEDDLE_LOCAL task_record {
                                         {arguments.declare(room)...}};
     ::new (values_address(*task))
         values{Body(std::forward<GivenBody>(body)), {arguments.take_value()...}};
+  }
+
+  /// Makes a record outside any log. Each part is an argument's declaration and value.
+  static record& assemble(void* start, const typename Options::declaration& options, Body body,
+                          auto&&... parts) {
+    record* task = ::new (start) header{{.kind = &kind, .next = nullptr}, options, {parts.first...}};
+    ::new (values_address(*task)) values{body, {std::move(parts.second)...}};
+    return *task;
+  }
+
+  /// As the record's `run`, but an exception goes to the caller.
+  static void run_or_throw(record& task) {
+    call_and_destroy(static_cast<header&>(task), std::index_sequence_for<Arguments...>{});
   }
 
   /// For a task that has not run.
@@ -194,6 +211,7 @@ class HEDDLE_LOCAL task_record {
     if constexpr (requires { head.options.call; }) {
       head.options.amend(local, out.count);
       out.named = &head.options.call;
+      out.node = local.node;
     }
     out.count = local.count;
     out.priority = local.priority;
