@@ -47,7 +47,8 @@ heddle_layer(data
   USES heddle_deps)
 heddle_layer(policy
   SOURCES board.cpp cost_file.cpp costs.cpp dada.cpp estimator.cpp heft.cpp nodes.cpp plan.cpp
-          policies.cpp ready_queue.cpp scheduler.cpp simulator.cpp worker_simulator.cpp
+          policies.cpp ready_queue.cpp scheduler.cpp simulated_cluster.cpp simulator.cpp
+          worker_simulator.cpp
   USES heddle_data)
 heddle_layer(devices
   SOURCES employer.cpp launcher.cpp lifetime.cpp loader.cpp mover.cpp named_tasks.cpp runtime.cpp

@@ -15,7 +15,7 @@ configure_file(heddle/build.hpp.in heddle/build.hpp @ONLY)
 
 add_executable(heddle_command heddle/demo.cpp heddle/executable.cpp heddle/info.cpp
                               heddle/machine_file.cpp heddle/main.cpp heddle/predict.cpp
-                              heddle/report.cpp heddle/run.cpp heddle/simulate.cpp
+                              heddle/report.cpp heddle/run.cpp heddle/simulate.cpp heddle/simulate_nodes.cpp
                               heddle/supervisor.cpp heddle/workloads.cpp)
 target_include_directories(heddle_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/heddle)
 target_compile_options(heddle_command PRIVATE ${plumbing_options})
@@ -32,7 +32,7 @@ function(heddle_data_files folder)
   install(FILES ${ARGN} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder})
 endfunction()
 
-heddle_data_files(heddle eight_gpus.json)
+heddle_data_files(heddle cluster.json eight_gpus.json)
 if(D3_SCRIPT)
   file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
   heddle_data_files(heddle/report ${page_files} ${D3_SCRIPT})

@@ -21,6 +21,10 @@ constexpr std::size_t least_weight = 4096;
 constexpr std::size_t full_letter = std::size_t{1} << 20U;
 constexpr std::size_t most_argument_bytes = std::size_t{1} << 30U;
 
+std::uint64_t nanoseconds(double seconds) noexcept {
+  return static_cast<std::uint64_t>(seconds * 1e9);
+}
+
 BufferId buffer_of(const data::Copy* copy) noexcept {
   return copy != nullptr ? platform::address_of(copy->buffer) : 0;
 }
@@ -71,19 +75,21 @@ std::vector<policy::NodePlace> Coordinator::make_places(std::span<const Member> 
 /// To a trace, a rank is one device for its link, and then one for each of its executors.
 void Coordinator::name_lanes(std::span<const Member> members) {
   std::size_t lanes = runtime_.devices().size();
-  const auto add = [&](const std::string& name) {
-    trace::describe(trace::Event::device, {}, {name});
-    ++lanes;
-  };
   for (Node& node : nodes_) {
+    const auto add = [&](trace::Resource resource, const std::string& part) {
+      trace::describe(trace::Event::device,
+                      {static_cast<std::uint64_t>(node.rank), static_cast<std::uint64_t>(resource)},
+                      {node.name + part});
+      ++lanes;
+    };
     const Member& member = members[static_cast<std::size_t>(node.rank - 1)];
     node.first_lane = lanes;
-    add(node.name);
+    add(trace::Resource::link, "");
     for (std::size_t worker = 0; worker < member.workers; ++worker) {
-      add(node.name + " worker " + std::to_string(worker));
+      add(trace::Resource::worker, " worker " + std::to_string(worker));
     }
     for (std::size_t device = 0; device < member.devices.size(); ++device) {
-      add(node.name + " device " + std::to_string(device));
+      add(trace::Resource::device, " device " + std::to_string(device));
     }
   }
 }
@@ -143,7 +149,8 @@ bool Coordinator::listen() {
 }
 
 void Coordinator::read(const Letter& letter) {
-  for (detail::parcel_reader in(letter.contents); !in.is_empty();) {
+  detail::parcel_reader in(letter.contents);
+  for (const auto sent_at = in.take<double>(); !in.is_empty();) {
     if (in.take<Reply>() == Reply::arrived) {
       end_one_side(in.take<int>());
       continue;
@@ -157,8 +164,8 @@ void Coordinator::read(const Letter& letter) {
       task.seconds = outcome.seconds;
     }
     trace::emit(trace::Event::land,
-                {platform::address_of(&task.record), static_cast<std::uint64_t>(outcome.seconds * 1e9),
-                 outcome.executor});
+                {platform::address_of(&task.record), nanoseconds(outcome.seconds),
+                 outcome.executor, nanoseconds(sent_at - outcome.ended_at)});
     returned_.push_back(&task);
   }
 }

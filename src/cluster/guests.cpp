@@ -134,6 +134,7 @@ void Guests::conclude(std::unique_ptr<devices::Task> task,
 }
 
 void Guests::reply(Outcome outcome, const std::exception_ptr& failure) {
+  outcome.ended_at = devices::Runtime::now();
   outcome.has_failed = bool(failure);
   const std::string cause = failure ? platform::cause_of(failure) : "";
   const std::lock_guard guard(mutex_);

@@ -1,4 +1,5 @@
 // What rank 0 and the others say to each other. A letter is a run of these, each after its kind.
+// One to rank 0 begins with the time on its sender's clock.
 #pragma once
 
 #include <cstddef>
@@ -51,6 +52,7 @@ struct Operand {
 struct Outcome {
   std::uint64_t ticket = 0;
   double seconds = 0;
+  double ended_at = 0;
   std::uint32_t executor = 0;
   bool has_failed = false;
 };

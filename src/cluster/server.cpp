@@ -43,7 +43,7 @@ void Server::run() {
     guests_.take_replies(replies_);
     const bool has_spoken = !replies_.empty();
     if (has_spoken) {
-      network_.post(0, std::exchange(replies_, {}));
+      post_replies();
     }
     if (!ready_.empty()) {
       guests_.submit(std::exchange(ready_, {}));
@@ -54,6 +54,14 @@ void Server::run() {
                 runtime_.has_free_core());
   }
   guests_.dismiss();
+}
+
+void Server::post_replies() {
+  Parcel letter;
+  put(letter, devices::Runtime::now());
+  detail::put_bytes(letter, replies_);
+  replies_.clear();
+  network_.post(0, std::move(letter));
 }
 
 bool Server::listen() {

@@ -29,6 +29,7 @@ class Server {
   };
 
   void run();
+  void post_replies();
   bool listen();
   void obey(Order order, detail::parcel_reader& in);
   void release(BufferId buffer);

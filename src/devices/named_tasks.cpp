@@ -131,7 +131,7 @@ named_call::named_call(const named_task& task, const named_kind& its_kind, proce
       is_known_elsewhere && !must_stay_on_cpus() ? Runtime::instance().remote_kinds() : 0;
   may_leave = (usable & elsewhere) != 0;
   if (usable > only_cpus) {
-    usable &= Runtime::instance().kinds() | elsewhere;
+    usable &= static_cast<processor_set>(Runtime::instance().kinds() | elsewhere);
   }
   if (usable == 0) {
     reject_unusable(*type, required, travels);

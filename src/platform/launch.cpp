@@ -112,6 +112,24 @@ int ranks_on_host() {
   return ranks ? ranks->count : 1;
 }
 
+int launched_rank() {
+  for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (number_in(variable) >= 0) {
+      return number_in(variable);
+    }
+  }
+  return 0;
+}
+
+std::filesystem::path file_for_rank(const std::filesystem::path& file) {
+  const int rank = launched_rank();
+  if (std::error_code ignored; rank == 0 || file.empty() || is_other(file, ignored)) {
+    return file;
+  }
+  return std::filesystem::path(file).replace_extension("rank" + std::to_string(rank) +
+                                                       file.extension().native());
+}
+
 std::optional<int> tasks_on_node(std::string_view list, int node) {
   std::istringstream entries{std::string(list)};
   for (std::string entry; node >= 0 && std::getline(entries, entry, ',');) {

@@ -2,6 +2,7 @@
 // that start MPI themselves, or never.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string_view>
 
@@ -19,6 +20,12 @@ CpuShare fair_cpu_share();
 /// How many ranks a launcher has started, in all and on this host. Without one, both are 1.
 int launched_ranks();
 int ranks_on_host();
+/// Zero without a launcher.
+int launched_rank();
+
+/// Where this rank writes what rank 0 would write to `file`: "run.trace" becomes "run.rank3.trace".
+/// A device such as /dev/null stays as it is.
+std::filesystem::path file_for_rank(const std::filesystem::path& file);
 
 /// The entry for one node of a list such as Slurm's "4(x3),2".
 std::optional<int> tasks_on_node(std::string_view list, int node);

@@ -37,7 +37,7 @@ enum class Event : std::uint8_t {
   run = 1,    // workers, cores, process; command
   site,       // Construct, code's stamp and offset, caller's stamp and offset; name, both modules
   source,     // site, line; symbol, file
-  device,     // ; name
+  device,     // rank, Resource; name
   alive,      //
   finish,     // nanoseconds that the run took
   thread,     // Role, worker
@@ -56,10 +56,13 @@ enum class Event : std::uint8_t {
   sleep,      //
   wake,       //
   launch,     // task, device
-  land,       // task, nanoseconds
-  transfer,   // device, 1 if it goes to the host, bytes
-  arrive,     //
+  land,       // task, nanoseconds, device less that of the launch, nanoseconds since it ended
+  transfer,   // device, 1 if it goes to the host, bytes, tag
+  arrive,     // tag
 };
+/// What a `device` event describes. All but the first are another rank's.
+enum class Resource : std::uint8_t { device, worker, link };
+
 inline constexpr std::size_t event_limit = static_cast<std::size_t>(Event::arrive) + 1;
 
 enum class Construct : std::uint8_t { task, loop, region, openmp_task };

@@ -5,10 +5,11 @@
 #include <functional>
 #include <heddle/error.hpp>
 #include <limits>
-#include <map>
 #include <utility>
 
 #include "policy/scheduler.hpp"
+#include "policy/simulated_cluster.hpp"
+#include "policy/timeline.hpp"
 
 namespace heddle::policy {
 namespace {
@@ -49,6 +50,10 @@ struct SimulatedJob final : Job {
   std::vector<SimulatedJob*> successors;
 };
 
+const SimulatedTask& task_of(const Job& job) noexcept {
+  return *static_cast<const SimulatedJob&>(job).task;
+}
+
 /// A CPU worker that has a job, and waits for its data.
 struct Fetch {
   SimulatedJob* job;
@@ -62,7 +67,11 @@ class Simulation final : public Client {
              std::unique_ptr<placement_policy> policy, Costs& costs)
       : machine_(machine),
         idle_workers_(machine.cpus.count),
-        scheduler_(make_places(), {}, std::move(policy), costs, [this] { return now_; }) {
+        cluster_(machine, timeline_,
+                 {.seconds_of = [this](const Job& job) { return spend_cpu_on(job); },
+                  .finish = [this](Job& job, double seconds) { finish(job, seconds); }}),
+        scheduler_(make_places(), cluster_.places(), std::move(policy), costs, [this] { return now(); }) {
+    make_pieces(workload);
     make_types(workload);
     make_jobs(workload);
   }
@@ -76,12 +85,18 @@ class Simulation final : public Client {
     run_events();
     static_cast<void>(scheduler_.directory.begin_flush(*this, {}));
     run_events();
-    return {.seconds = now_, .totals = scheduler_.directory.totals};
+    return {.seconds = now(), .totals = scheduler_.directory.totals,
+            .between_nodes = scheduler_.directory.node_totals,
+            .cpu_seconds = cpu_seconds_,
+            .coordinator_seconds = cluster_.coordinator_seconds(),
+            .first_link_seconds = cluster_.first_link_seconds()};
   }
 
   void offer_host_work() noexcept override {}
 
  private:
+  [[nodiscard]] double now() const noexcept { return timeline_.now(); }
+
   std::vector<Place> make_places() {
     std::vector<Place> places{{.model = machine_.cpus.name, .executors = machine_.cpus.count}};
     for (const SimulatedGroup& group : machine_.devices) {
@@ -92,6 +107,16 @@ class Simulation final : public Client {
       }
     }
     return places;
+  }
+
+  void make_pieces(const Workload& workload) {
+    for (const auto& [region, row, column] : workload.pieces) {
+      const Space home = scheduler_.nodes.space_of(cyclic_node(row, column, machine_.nodes.count));
+      if (home != data::host && scheduler_.directory.room_for_homes(home) < region.width) {
+        throw error("the matrix does not fit in the memory of " + std::to_string(machine_.nodes.count) + " nodes");
+      }
+      scheduler_.directory.add_piece(region, home);
+    }
   }
 
   void make_types(const Workload& workload) {
@@ -123,6 +148,7 @@ class Simulation final : public Client {
       if (!task.closure_seconds) {
         job.type = &types_[task.kernel];
         job.usable = kinds_of(*job.type);
+        job.trip.kinds = machine_.nodes.count > 1 ? job.usable : 0;
         job.footprint = data::Footprint(task.accesses);
       }
       job.priority = task.priority;
@@ -137,23 +163,23 @@ class Simulation final : public Client {
   }
 
   void run_events() {
-    for (start_everything(); !events_.empty(); start_everything()) {
-      const auto event = events_.extract(events_.begin());
-      now_ = event.key();
-      event.mapped()();
+    start_everything();
+    while (timeline_.step()) {
+      start_everything();
     }
   }
 
   void start_everything() {
     scheduler_.advance();
     start_on_cpus();
+    cluster_.start_everything(scheduler_);
     for (Space space = 1; space <= devices_.size(); ++space) {
       start_transfer(space, Direction::to_device);
       start_transfer(space, Direction::to_host);
       for (Job* job : scheduler_.take_launches(space)) {
         SimulatedDevice& device = devices_[space - 1];
         device.computes_until =
-            start_job(*job, device.group, std::max(now_, device.computes_until));
+            start_job(*job, device.group, std::max(now(), device.computes_until));
       }
     }
   }
@@ -165,7 +191,9 @@ class Simulation final : public Client {
       if (job == nullptr) {
         break;
       }
-      fetches_.push_back({job, scheduler_.directory.fetch(job->task->accesses, this)});
+      data::Prerequisites awaited = scheduler_.directory.pin(job->task->accesses);
+      awaited.take_over(scheduler_.directory.fetch(job->task->accesses, this));
+      fetches_.push_back({job, std::move(awaited)});
     }
     for (auto fetch = fetches_.begin(); fetch != fetches_.end();) {
       if (!fetch->awaited.poll()) {
@@ -173,28 +201,36 @@ class Simulation final : public Client {
       } else if (!std::exchange(fetch->has_invalidated, true)) {
         fetch->awaited = scheduler_.directory.invalidate(fetch->job->task->accesses);
       } else {
-        start_job(*fetch->job, machine_.cpus, now_);
+        start_job(*fetch->job, machine_.cpus, now());
         fetch = fetches_.erase(fetch);
       }
     }
   }
 
   /// Returns when it ends.
-  double start_job(Job& started, const SimulatedGroup& group, double start) {
-    if (started.failure) {
-      std::rethrow_exception(started.failure);
+  double start_job(Job& job, const SimulatedGroup& group, double start) {
+    if (job.failure) {
+      std::rethrow_exception(job.failure);
     }
-    auto& job = static_cast<SimulatedJob&>(started);
-    const double seconds = seconds_on(group, *job.task);
-    events_.emplace(start + seconds, [this, &job, seconds] { finish(job, seconds); });
+    const double seconds = &group == &machine_.cpus ? spend_cpu_on(job) : seconds_on(group, task_of(job));
+    timeline_.at(start + seconds, [this, &job, seconds] { finish(job, seconds); });
     return start + seconds;
   }
 
-  void finish(SimulatedJob& job, double seconds) {
+  double spend_cpu_on(const Job& job) {
+    const double seconds = seconds_on(machine_.cpus, task_of(job));
+    cpu_seconds_ += seconds;
+    return seconds;
+  }
+
+  void finish(Job& job, double seconds) {
     scheduler_.finish(job, Scheduler::Outcome::done, seconds);
-    idle_workers_ += job.space == data::host ? 1 : 0;
+    if (job.space == data::host) {
+      scheduler_.directory.homes.unpin(task_of(job).accesses);
+      ++idle_workers_;
+    }
     std::vector<Job*> ready;
-    for (SimulatedJob* successor : job.successors) {
+    for (SimulatedJob* successor : static_cast<SimulatedJob&>(job).successors) {
       if (--successor->unfinished_predecessors == 0) {
         ready.push_back(successor);
       }
@@ -212,15 +248,15 @@ class Simulation final : public Client {
     }
     const double bytes = static_cast<double>(transfer->bytes.size());
     const double length = device.group.link_latency + (bytes / device.group.link_bytes_per_second);
-    double end = now_ + length;
+    double end = now() + length;
     if (transfer->from != nullptr && transfer->to != nullptr && transfer->from->space == space) {
-      end = now_ + device.group.link_latency;
+      end = now() + device.group.link_latency;
     } else if (transfer->from != nullptr) {
       double& sends_until = devices_[transfer->from->space - 1].sends_until;
-      end = sends_until = std::max(now_, sends_until) + length;
+      end = sends_until = std::max(now(), sends_until) + length;
     }
     is_copying = true;
-    events_.emplace(end, [this, transfer, &is_copying, seconds = end - now_] {
+    timeline_.at(end, [this, transfer, &is_copying, seconds = end - now()] {
       is_copying = false;
       scheduler_.end(*transfer, nullptr, seconds);
     });
@@ -232,8 +268,9 @@ class Simulation final : public Client {
   std::deque<SimulatedJob> jobs_;
   std::vector<Fetch> fetches_;
   std::size_t idle_workers_;
-  double now_ = 0;
-  std::multimap<double, std::function<void()>> events_;
+  double cpu_seconds_ = 0;
+  Timeline timeline_;
+  SimulatedCluster cluster_;
   Scheduler scheduler_;
 };
 

@@ -27,9 +27,20 @@ struct SimulatedGroup {
   double link_latency = 0;
 };
 
+/// Each has the machine's CPUs, and one link. Rank 0 spends time on each task and transfer.
+struct SimulatedNodes {
+  std::size_t count = 1;
+  std::size_t memory_bytes = 0;
+  double link_bytes_per_second = 0;  // Zero unless the machine is a cluster.
+  double link_latency = 0;
+  double seconds_to_order_task = 0;
+  double seconds_to_order_transfer = 0;
+};
+
 struct SimulatedMachine {
   SimulatedGroup cpus;
   std::vector<SimulatedGroup> devices;  // Copies between two groups go by way of the host.
+  SimulatedNodes nodes{};  // A cluster has no devices.
 };
 
 struct SimulatedTask {
@@ -41,14 +52,27 @@ struct SimulatedTask {
   std::optional<double> closure_seconds{};  // If set, it has no kernel, and no policy sees it.
 };
 
+/// A block of a matrix that lives on its node of a 2-D cyclic map.
+struct SimulatedPiece {
+  deps::Region region;
+  std::size_t row = 0;
+  std::size_t column = 0;
+};
+
 struct Workload {
   std::vector<std::string> kernels;
   std::vector<SimulatedTask> tasks{};
+  std::vector<SimulatedPiece> pieces{};
 };
 
 struct Simulated {
-  double seconds = 0;  // Until the results are back on the host.
+  double seconds = 0;  // Until the results are back on the host, or at their homes.
   device_totals totals;
+  device_totals between_nodes;
+  // How long these were busy.
+  double cpu_seconds = 0;
+  double coordinator_seconds = 0;
+  double first_link_seconds = 0;
 };
 
 /// It learns into `costs`, as a real run does. Throws `heddle::error` if a task can run nowhere.

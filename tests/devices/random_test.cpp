@@ -1,4 +1,4 @@
-// The random programs, with their tasks spread over the CPUs and every device.
+// The random programs, with their tasks spread over the CPUs, every device and every node.
 #include <map>
 #include <mutex>
 
@@ -47,7 +47,8 @@ class DeviceInterpreter final : public Interpreter {
 
  private:
   void spawn_step(heddle::scope& tasks, const Step& step) override {
-    const heddle::device_info& device = devices_[step.salt / 8 % devices_.size()];
+    const heddle::device_info device =
+        devices_.empty() ? heddle::device_info{} : devices_[step.salt / 8 % devices_.size()];
     if (!step.children.empty() && step.salt % 2 == 0) {
       spawn_in_two(tasks, step);
     } else if (!step.children.empty() || step.salt % 8 == 0) {
@@ -91,16 +92,21 @@ class DeviceInterpreter final : public Interpreter {
 using RandomOnDevices = OnDevices;
 
 TEST_F(RandomOnDevices, ProgramsGiveTheSequentialResult) {
+  check_random_programs();
+  EXPECT_GT(done().tasks, 0);
+}
+
+}  // namespace
+
+void check_random_programs() {
   Generator generator(seed());
-  for (int round = 0; round < 25 && !HasFailure(); ++round) {
+  for (int round = 0; round < 25 && !testing::Test::HasFailure(); ++round) {
     const std::vector<Step> program = generator.program(4 << generator.below(7), false);
     Interpreter expected(false);
     DeviceInterpreter actual;
     EXPECT_EQ(actual.run(program), expected.run(program)) << "round " << round;
     EXPECT_TRUE(actual.memory == expected.memory) << "round " << round;
   }
-  EXPECT_GT(done().tasks, 0);
 }
 
-}  // namespace
 }  // namespace test

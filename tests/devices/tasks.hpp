@@ -118,6 +118,9 @@ struct AddSum {
 };
 inline const auto add_sum = everywhere("add sum", AddSum{});
 
+/// On whatever devices and nodes there are.
+void check_random_programs();
+
 /// Fails unless HEDDLE_DEVICES has given some.
 class OnDevices : public testing::Test {
  protected:

@@ -16,6 +16,8 @@ struct Simulation {
   std::string machine;                // Empty for the installed one, or the trace's own.
   std::vector<std::string> policies;  // Empty for all that come with Heddle.
   std::size_t workers = 0;            // Zero for the machine's.
+  std::vector<std::size_t> nodes;  // Likewise if it is empty.
+  bool is_spread = false;
   int size = 32768;
   int tile = 1024;
 };
@@ -34,7 +36,7 @@ struct Reporting {
   bool as_json = false;
 };
 
-/// JSON goes to standard output, and text to `summary`.
+/// JSON goes to standard output, and text to `summary`. If that is null, it prints neither.
 void make_report(Reporting wanted, std::FILE* summary);
 
 /// The demos' names, built or not, with commas between them.

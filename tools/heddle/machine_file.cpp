@@ -108,15 +108,31 @@ policy::SimulatedGroup read_processors(const Field& field, std::span<const std::
   return group;
 }
 
+std::size_t read_memory(const Field& field) {
+  const std::size_t bytes = platform::parse_size(field.text()).value_or(0);
+  if (bytes == 0) {
+    field.reject("a size such as \"512M\" or \"8G\"");
+  }
+  return bytes;
+}
+
+policy::SimulatedNodes read_nodes(const Field& field) {
+  field.allow_only({"count", "memory", "link_gb_per_second", "link_latency_us", "task_order_us",
+                    "transfer_order_us"});
+  return {.count = field["count"].count(),
+          .memory_bytes = read_memory(field["memory"]),
+          .link_bytes_per_second = 1e9 * field["link_gb_per_second"].number(1e-6, 1e9),
+          .link_latency = field.optional_microseconds("link_latency_us"),
+          .seconds_to_order_task = field.optional_microseconds("task_order_us"),
+          .seconds_to_order_transfer = field.optional_microseconds("transfer_order_us")};
+}
+
 policy::SimulatedGroup read_devices(const Field& field, std::span<const std::string> kernels) {
   field.allow_only({"name", "count", "memory", "link_gb_per_second", "link_latency_us",
                     "task_overhead_us", "gflops"});
   policy::SimulatedGroup group = read_processors(field, kernels);
   group.name = field["name"].text();
-  group.memory_bytes = platform::parse_size(field["memory"].text()).value_or(0);
-  if (group.memory_bytes == 0) {
-    field["memory"].reject("a size such as \"512M\" or \"8G\"");
-  }
+  group.memory_bytes = read_memory(field["memory"]);
   group.link_bytes_per_second = 1e9 * field["link_gb_per_second"].number(1e-6, 1e9);
   group.link_latency = field.optional_microseconds("link_latency_us");
   return group;
@@ -126,7 +142,7 @@ policy::SimulatedMachine machine_from(const Field& root, std::span<const std::st
   if (root.has("version") && root["version"].number(1, 1e9) != machine_version) {
     root["version"].reject(fmt::format("{} for this Heddle", machine_version));
   }
-  root.allow_only({"version", "cpus", "devices"});
+  root.allow_only({"version", "cpus", "devices", "nodes"});
   root["cpus"].allow_only({"count", "task_overhead_us", "gflops"});
   policy::SimulatedMachine machine{.cpus = read_processors(root["cpus"], kernels), .devices = {}};
   double device_count = 0;
@@ -142,6 +158,12 @@ policy::SimulatedMachine machine_from(const Field& root, std::span<const std::st
       field["count"].reject(fmt::format("small enough for {} devices in all", most_processors));
     }
     machine.devices.push_back(group);
+  }
+  if (root.has("nodes")) {
+    if (!machine.devices.empty()) {
+      throw std::invalid_argument("a simulated cluster has no devices; describe each node's as its \"cpus\"");
+    }
+    machine.nodes = read_nodes(root["nodes"]);
   }
   return machine;
 }

@@ -17,7 +17,12 @@ void add_simulate(CLI::App& app, heddle::tool::Simulation& wanted, bool& json) {
   simulate->add_option("--workers", wanted.workers, "CPU workers; by default, the machine's")
       ->check(CLI::Range(1, 1'000'000));
   simulate->add_option("--machine", wanted.machine,
-                       "Its description; by default the trace's own, or else one with 8 GPUs");
+                       "Its description; by default the trace's own, 8 GPUs, or a cluster");
+  simulate->add_option("--nodes", wanted.nodes, "Simulate a cluster of each of these sizes")
+      ->check(CLI::Range(1, 4096))
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  simulate->add_flag("--spread", wanted.is_spread, "The matrix lives on the nodes, not on rank 0");
   simulate
       ->add_option("--policy", wanted.policies, "As for HEDDLE_POLICY; by default, each in turn")
       ->delimiter(',')
@@ -35,8 +40,8 @@ void add_simulate(CLI::App& app, heddle::tool::Simulation& wanted, bool& json) {
       heddle::tool::print_simulation(wanted, json);
     } else if (!std::filesystem::exists(wanted.workload)) {
       throw CLI::ValidationError(wanted.workload, "it is no file, and not cholesky, lu or gemm");
-    } else if (simulate->count("--size") + simulate->count("--tile") > 0) {
-      throw CLI::ValidationError("--size and --tile", "they do not apply to a trace");
+    } else if (simulate->count("--size") + simulate->count("--tile") > 0 || wanted.is_spread) {
+      throw CLI::ValidationError("--size, --tile and --spread", "they do not apply to a trace");
     } else {
       heddle::tool::print_prediction(wanted, json);
     }

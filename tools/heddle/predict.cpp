@@ -24,9 +24,15 @@ void print_curve(const nlohmann::ordered_json& result) {
 }
 
 void print_prediction(const report::Run& run, const nlohmann::ordered_json& result) {
-  fmt::print("Recorded: {} on {}{}\nSimulated: {} on {}{}\n",
+  fmt::print("Recorded: {} on {}{}{}\n",
              time_text(report::seconds(run.length)), report::count_text(run.workers, "worker"),
-             run.is_partial ? ", in a partial trace" : "",
+             run.ranks > 1 ? " and " + report::count_text(run.ranks - 1, "other rank") : "",
+             run.is_partial ? ", in a partial trace" : "");
+  if (result.contains("clusters")) {
+    print_clusters(result);
+    return;
+  }
+  fmt::print("Simulated: {} on {}{}\n",
              time_text(result["seconds"].get<double>()),
              report::count_text(result["workers"].get<std::size_t>(), "worker"),
              result.contains("policies") ? " and the devices, with the best policy" : "");
@@ -50,14 +56,14 @@ void add_policies(nlohmann::ordered_json& result, const Simulation& wanted, cons
 }  // namespace
 
 void print_prediction(const Simulation& wanted, bool as_json) {
-  const bool has_machine = !wanted.machine.empty();
+  const bool has_machine = !wanted.machine.empty() || !wanted.nodes.empty();
   const report::Run run = report::read_run(
       wanted.workload, has_machine ? report::Accesses::kept : report::Accesses::dropped);
   policy::SimulatedMachine machine;
-  machine.cpus.count = run.workers;
   if (has_machine) {
-    machine = read_machine(wanted.machine, kernels_of(run));
+    machine = choose_machine(wanted, kernels_of(run));
   }
+  machine.cpus.count = wanted.machine.empty() ? run.workers : machine.cpus.count;
   machine.cpus.count = wanted.workers > 0 ? wanted.workers : machine.cpus.count;
 
   nlohmann::ordered_json result{{"simulated", true},
@@ -74,7 +80,10 @@ void print_prediction(const Simulation& wanted, bool as_json) {
       result["seconds"] = point.seconds;
     }
   }
-  if (!machine.devices.empty()) {
+  if (is_for_cluster(wanted, machine)) {
+    const policy::Workload workload = workload_of(run, machine);
+    add_clusters(result, wanted, machine, workload);
+  } else if (!machine.devices.empty()) {
     add_policies(result, wanted, run, machine);
   } else if (!wanted.policies.empty()) {
     platform::warn("--policy changes nothing without a --machine that has devices");

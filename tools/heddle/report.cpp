@@ -78,6 +78,9 @@ void make_report(Reporting wanted, std::FILE* summary) {
   write_if_wanted(wanted.perfetto, [&](std::ostream& out) { write_perfetto(out, run, window); });
   write_if_wanted(wanted.dot, [&](std::ostream& out) { write_dot(out, run, window); });
 
+  if (summary == nullptr) {
+    return;
+  }
   if (wanted.as_json) {
     fmt::print("{}", summary_json(report));
   } else {

@@ -13,6 +13,7 @@
 #include "executable.hpp"
 #include "platform/check_notes.hpp"
 #include "platform/errors.hpp"
+#include "platform/launch.hpp"
 #include "platform/settings.hpp"
 #include "process.hpp"
 #include "supervisor.hpp"
@@ -79,12 +80,16 @@ std::string trace_beside(const std::string& page) {
 
 void prepare_files(Launch& wanted) {
   if (!wanted.report.empty()) {
-    check_can_write(wanted.report);
     wanted.trace = wanted.trace.empty() ? trace_beside(wanted.report) : wanted.trace;
+    wanted.report = platform::file_for_rank(wanted.report);
+    check_can_write(wanted.report);
   }
   if (wanted.trace.empty()) {
     return;
   }
+  // The program may change its directory, and it finds its rank's file itself.
+  set_for_program("HEDDLE_TRACE", std::filesystem::absolute(wanted.trace));
+  wanted.trace = platform::file_for_rank(wanted.trace);
   check_can_write(wanted.trace);
   const std::filesystem::path trace = weakly_canonical(std::filesystem::absolute(wanted.trace));
   if (!wanted.report.empty() &&
@@ -95,7 +100,6 @@ void prepare_files(Launch& wanted) {
     throw error(
         fmt::format("a report needs its trace in an ordinary file, and {} is none", wanted.trace));
   }
-  set_for_program("HEDDLE_TRACE", trace);  // The program may change its directory.
 }
 
 int supervise_checked(const Launch& wanted) {
@@ -119,16 +123,24 @@ int supervise_checked(const Launch& wanted) {
   return has_failed ? platform::failed_check_status : status;
 }
 
-/// A failure here hides none of the program's.
+/// A failure here hides none of the program's. Only rank 0 prints, and a rank that served it has no
+/// trace of its own.
 int report_on(const Launch& wanted, std::filesystem::file_time_type earlier_trace, int status) {
+  const bool is_first_rank = platform::launched_rank() == 0;
+  std::error_code absent;
+  const bool has_trace = std::filesystem::last_write_time(wanted.trace, absent) != earlier_trace;
   try {
-    if (std::error_code absent;
-        std::filesystem::last_write_time(wanted.trace, absent) == earlier_trace) {
+    if (!has_trace && is_first_rank) {
       throw error("there is no report, since the program began no Heddle task or OpenMP region");
     }
-    fmt::print(stderr, "\n");
-    make_report({.trace = wanted.trace, .page = wanted.report, .as_json = wanted.as_json}, stderr);
-    if (!wanted.as_json) {
+    if (is_first_rank) {
+      fmt::print(stderr, "\n");
+    }
+    if (has_trace) {
+      make_report({.trace = wanted.trace, .page = wanted.report, .as_json = wanted.as_json},
+                  is_first_rank ? stderr : nullptr);
+    }
+    if (is_first_rank && !wanted.as_json) {
       fmt::print(stderr, "The trace is {}\n", wanted.trace);
     }
     return status;

@@ -30,12 +30,27 @@ void print_table(const Simulation& wanted, const nlohmann::ordered_json& result,
                  policy::Bounds bounds) {
   fmt::print("Simulated: {}, N = {} in tiles of {}, {} tasks\n", wanted.workload, wanted.size,
              wanted.tile, result["tasks"].dump());
+  if (result.contains("clusters")) {
+    fmt::print("The critical path takes {:.4g} s\n\n", bounds.critical_path);
+    print_clusters(result);
+    return;
+  }
   fmt::print("Bounds: {:.4g} s of work, {:.4g} s on the critical path\n\n", bounds.work,
              bounds.critical_path);
   print_policies(result["policies"], std::max(bounds.work, bounds.critical_path));
 }
 
 }  // namespace
+
+bool is_for_cluster(const Simulation& wanted, const policy::SimulatedMachine& machine) {
+  return !wanted.nodes.empty() || wanted.is_spread || machine.nodes.link_bytes_per_second > 0;
+}
+
+policy::SimulatedMachine choose_machine(const Simulation& wanted, std::span<const std::string> kernels) {
+  const char* usual = is_for_cluster(wanted, {}) ? "cluster.json" : "eight_gpus.json";
+  return read_machine(
+      wanted.machine.empty() ? (installed(build::data_from_bin) / usual).string() : wanted.machine, kernels);
+}
 
 nlohmann::ordered_json simulate_policies(const policy::SimulatedMachine& machine,
                                          const policy::Workload& workload,
@@ -65,12 +80,8 @@ std::string dump(const nlohmann::ordered_json& result) {
 }
 
 void print_simulation(const Simulation& wanted, bool as_json) {
-  const policy::Workload workload =
-      make_workload(wanted.workload, static_cast<std::size_t>(wanted.size),
-                    static_cast<std::size_t>(wanted.tile));
-  const std::filesystem::path usual = installed(build::data_from_bin) / "eight_gpus.json";
-  policy::SimulatedMachine machine =
-      read_machine(wanted.machine.empty() ? usual.string() : wanted.machine, workload.kernels);
+  const policy::Workload workload = make_workload(wanted);
+  policy::SimulatedMachine machine = choose_machine(wanted, workload.kernels);
   machine.cpus.count = wanted.workers > 0 ? wanted.workers : machine.cpus.count;
   const policy::Bounds bounds = bounds_of(machine, workload);
 
@@ -81,7 +92,11 @@ void print_simulation(const Simulation& wanted, bool as_json) {
                                 {"tasks", workload.tasks.size()},
                                 {"work_bound", bounds.work},
                                 {"critical_path_bound", bounds.critical_path}};
-  result["policies"] = simulate_policies(machine, workload, wanted.policies);
+  if (is_for_cluster(wanted, machine)) {
+    add_clusters(result, wanted, machine, workload);
+  } else {
+    result["policies"] = simulate_policies(machine, workload, wanted.policies);
+  }
   if (as_json) {
     fmt::print("{}\n", dump(result));
   } else {

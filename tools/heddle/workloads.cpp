@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <heddle/error.hpp>
 #include <map>
+#include <unordered_set>
 
 #include "simulation.hpp"
 
@@ -22,8 +23,8 @@ struct TileRef {
 /// last writers of its tiles.
 class TiledGraph {
  public:
-  TiledGraph(std::size_t size, std::size_t tile)
-      : tiles((size + tile - 1) / tile), size_(size), tile_(tile) {}
+  TiledGraph(std::size_t size, std::size_t tile, bool is_spread)
+      : tiles((size + tile - 1) / tile), size_(size), tile_(tile), is_spread_(is_spread) {}
 
   /// How many rows or columns that tile has.
   [[nodiscard]] double side(std::size_t index) const { return static_cast<double>(extent(index)); }
@@ -36,9 +37,9 @@ class TiledGraph {
     policy::SimulatedTask task{
         .kernel = number_of(kernel), .flops = flops, .priority = priority, .accesses = {}};
     for (const TileRef& each : read) {
-      task.accesses.push_back({region_of(each), deps::groups::readers, detail::motion::in});
+      task.accesses.push_back({place(each), deps::groups::readers, detail::motion::in});
     }
-    task.accesses.push_back({region_of(updated), deps::groups::exclusive, detail::motion::inout});
+    task.accesses.push_back({place(updated), deps::groups::exclusive, detail::motion::inout});
     for (const deps::Access& access : task.accesses) {
       const auto writer = last_writers_.find(access.bytes.base);
       if (writer != last_writers_.end()) {
@@ -67,6 +68,21 @@ class TiledGraph {
     return region;
   }
 
+  /// In a spread, each tile is a piece with no gaps.
+  deps::Region place(const TileRef& at) {
+    if (!is_spread_) {
+      return region_of(at);
+    }
+    const std::size_t number = (((at.matrix * tiles) + at.column) * tiles) + at.row;
+    const std::size_t side = std::min(tile_, size_);
+    const deps::Region piece{.base = (number + 1) * side * side * sizeof(double),
+                             .width = extent(at.row) * extent(at.column) * sizeof(double)};
+    if (pieces_.insert(number).second) {
+      workload.pieces.push_back({.region = piece, .row = at.row, .column = at.column});
+    }
+    return piece;
+  }
+
   std::size_t number_of(const std::string& kernel) {
     std::vector<std::string>& kernels = workload.kernels;
     if (std::ranges::count(kernels, kernel) == 0) {
@@ -77,6 +93,8 @@ class TiledGraph {
 
   std::size_t size_;
   std::size_t tile_;
+  bool is_spread_;
+  std::unordered_set<std::size_t> pieces_;
   std::map<std::uintptr_t, std::size_t> last_writers_;
 };
 
@@ -139,11 +157,11 @@ void add_gemm(TiledGraph& graph) {
 
 }  // namespace
 
-policy::Workload make_workload(const std::string& name, std::size_t size, std::size_t tile) {
+policy::Workload make_workload(const Simulation& wanted) {
   const std::map<std::string, void (*)(TiledGraph&)> algorithms{
       {"cholesky", add_cholesky}, {"lu", add_lu}, {"gemm", add_gemm}};
-  TiledGraph graph(size, tile);
-  algorithms.at(name)(graph);
+  TiledGraph graph(static_cast<std::size_t>(wanted.size), static_cast<std::size_t>(wanted.tile), wanted.is_spread);
+  algorithms.at(wanted.workload)(graph);
   return std::move(graph.workload);
 }
 

@@ -83,7 +83,7 @@ void Catalogue::read(Cursor& event, Run& run) {
                      .line = static_cast<int>(event.field_below(1, std::size_t{1} << 31U))}};
       break;
     case Event::device:
-      devices_.push_back(as_unicode(event.text(0)));
+      add_device(event, run);
       break;
     case Event::finish:
       run.is_partial = false;
@@ -95,6 +95,15 @@ void Catalogue::read(Cursor& event, Run& run) {
     default:
       event.reject("a thread's event is in the process's stream");
   }
+}
+
+void Catalogue::add_device(Cursor& event, Run& run) {
+  const Device device{.name = as_unicode(event.text(0)),
+                      .rank = event.field_below(0, std::size_t{1} << 31U),
+                      .resource = static_cast<trace::Resource>(event.field_below(1, 3))};
+  run.ranks = std::max(run.ranks, device.rank + 1);
+  run.remote_executors += device.rank > 0 && device.resource != trace::Resource::link ? 1 : 0;
+  devices_.push_back(device);
 }
 
 Id Catalogue::name(Id site, std::string_view label) {

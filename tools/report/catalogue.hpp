@@ -18,13 +18,19 @@ class Catalogue {
   static constexpr Id join_name = 1;
   static constexpr Id unknown_name = 2;
 
+  struct Device {
+    std::string name;
+    std::size_t rank = 0;
+    trace::Resource resource = trace::Resource::device;
+  };
+
   /// Also fills in what `run` says of the process. `process` is null if that stream is missing.
   Catalogue(Cursor* process, Run& run);
 
   [[nodiscard]] std::size_t site_count() const noexcept { return sites_.size(); }
   [[nodiscard]] trace::Construct construct_of(Id site) const { return sites_[site].construct; }
   [[nodiscard]] std::size_t pool_size() const noexcept { return pool_size_; }
-  [[nodiscard]] const std::vector<std::string>& devices() const noexcept { return devices_; }
+  [[nodiscard]] const std::vector<Device>& devices() const noexcept { return devices_; }
 
   /// `label` must outlive this object.
   Id name(Id site, std::string_view label);
@@ -52,11 +58,12 @@ class Catalogue {
   };
 
   void read(Cursor& event, Run& run);
+  void add_device(Cursor& event, Run& run);
   void add_kinds(const Site& site, Run& run, std::map<std::string, Id>& known) const;
 
   std::size_t pool_size_ = 1;
   std::vector<Site> sites_;
-  std::vector<std::string> devices_;
+  std::vector<Device> devices_;
   std::vector<Use> uses_{unknown_name + 1};  // By name.
 };
 

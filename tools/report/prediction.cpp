@@ -85,7 +85,9 @@ void make_kernel(policy::SimulatedTask& task, const Run& run, const Strand& stra
     return;
   }
   task.kernel = static_cast<std::size_t>(found - kernels.begin());
-  const bool ran_on_device = run.lanes[strand.lane].type == Lane::Type::device;
+  const Lane::Type lane = run.lanes[strand.lane].type;
+  const bool ran_on_device =
+      !machine.devices.empty() && (lane == Lane::Type::device || lane == Lane::Type::remote_device);
   const double speed =
       (ran_on_device ? machine.devices.front() : machine.cpus).flops_per_second[task.kernel];
   if (speed > 0) {
@@ -143,7 +145,7 @@ std::vector<std::string> kernels_of(const Run& run) {
 policy::Workload workload_of(const Run& run, policy::SimulatedMachine& machine) {
   if (run.strands.size() > most_strands_with_devices) {
     throw error(
-        fmt::format("a machine with devices can be simulated for about a million tasks, "
+        fmt::format("a machine with devices or nodes can be simulated for about a million tasks, "
                     "and this trace has {}",
                     number_text(run.task_count)));
   }

@@ -75,7 +75,7 @@ enum class State : std::uint8_t { working, idle, barrier, lock, asleep };
 inline constexpr std::array state_names{"working", "idle", "barrier", "lock", "asleep"};
 
 struct Lane {
-  enum class Type : std::uint8_t { worker, device, link };
+  enum class Type : std::uint8_t { worker, device, remote_worker, remote_device, link };
 
   Type type = Type::worker;
   std::string name{};
@@ -136,7 +136,7 @@ struct Run {
   [[nodiscard]] const Loss& loss(Cause cause) const {
     return losses[static_cast<std::size_t>(cause)];
   }
-  /// Workers, then devices, then their links.
+  /// Workers, then devices, then the other ranks, then the links.
   [[nodiscard]] std::vector<Id> lanes_in_order() const;
   /// The workers' time, used or not.
   [[nodiscard]] double capacity() const { return seconds(length) * static_cast<double>(workers); }
@@ -144,6 +144,8 @@ struct Run {
   std::string command;
   std::size_t workers = 1;
   std::size_t cores = 1;
+  std::size_t ranks = 1;
+  std::size_t remote_executors = 0;  // The other ranks' workers and devices.
   Nanoseconds length = 0;
   bool is_partial = true;
   bool is_approximate = false;  // Some dependences are coarser than the real ones.

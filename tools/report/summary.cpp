@@ -117,8 +117,9 @@ std::string summary_text(const Report& report) {
     text +=
         finding.title + "\n" + wrapped(finding.evidence) + wrapped("Try: " + finding.advice) + "\n";
   }
-  text += fmt::format("{} on {}, with {}. Work {}, critical path {}, best speed-up {:.1f}x.\n",
+  text += fmt::format("{} on {}{}, with {}. Work {}, critical path {}, best speed-up {:.1f}x.\n",
                       time_text(seconds(run.length)), count_text(run.workers, "worker"),
+                      run.ranks > 1 ? " and " + count_text(run.ranks - 1, "other rank") : "",
                       count_text(run.task_count, "task"), time_text(seconds(run.work)),
                       time_text(seconds(run.critical_path)), report.best_speedup());
   text += kinds_text(report);
@@ -137,6 +138,7 @@ std::string summary_json(const Report& report) {
                {"seconds", seconds(run.length)},
                {"workers", run.workers},
                {"cores", run.cores},
+               {"ranks", run.ranks},
                {"tasks", run.task_count},
                {"dependences", run.dependence_count},
                {"barriers", run.barrier_count},

@@ -35,7 +35,7 @@ class Judge {
       return {*crowding};  // It distorts every other figure.
     }
     std::vector all{overhead(),  too_little_parallelism(), serial_section(), slow_creator(),
-                    imbalance(), barrier_waits(),          lock_waits(),     transfers()};
+                    imbalance(), barrier_waits(),          lock_waits(),     transfers(), idle_ranks()};
     std::ranges::sort(all, std::greater{}, &Finding::share);
     double total = 0;
     for (const Finding& finding : all) {
@@ -284,32 +284,61 @@ class Judge {
             .share = share_of(Cause::locks)};
   }
 
+  [[nodiscard]] double seconds_worked(Lane::Type type) const {
+    Nanoseconds working = 0;
+    for (const Lane& lane : run_.lanes) {
+      working += lane.type == type ? lane.times.front() : 0;
+    }
+    return seconds(working);
+  }
+
+  [[nodiscard]] double workers_busy_share() const {
+    return run_.length > 0 ? seconds_worked(Lane::Type::worker) / run_.capacity() : 0;
+  }
+
+  /// Time that rank 0's own workers lose too has another finding.
+  [[nodiscard]] Finding idle_ranks() const {
+    const auto executors = static_cast<double>(run_.remote_executors);
+    const double capacity = executors * seconds(run_.length);
+    const double worked =
+        seconds_worked(Lane::Type::remote_worker) + seconds_worked(Lane::Type::remote_device);
+    const double busy_share = capacity > 0 ? worked / capacity : 0;
+    return {.id = "idle_ranks",
+            .title = "The other ranks lack work",
+            .evidence = fmt::format("They worked for {} of the run, and rank 0's workers for {}.",
+                                    percent_text(busy_share), percent_text(workers_busy_share())),
+            .advice =
+                "Only named tasks leave rank 0, and only if no argument is an address. Turn the "
+                "costly closures and serial code into such tasks, spread any node hints, and "
+                "make the tasks long beside the copying of their data.",
+            .share = std::max(workers_busy_share() - busy_share, 0.0) * executors /
+                     (executors + static_cast<double>(run_.workers))};
+  }
+
   [[nodiscard]] Finding transfers() const {
+    const bool has_ranks = run_.ranks > 1;
     return {
         .id = "transfers",
         .title = "Waits for transfers",
         .evidence = fmt::format(
-            "For {} of the {}, data was being copied and no device had a task to run. {:.3g} GB "
+            "For {} of the {}, data was being copied and no {} had a task to run. {:.3g} GB "
             "moved in all.",
             time_text(run_.loss(Cause::transfers).wall), time_text(seconds(run_.length)),
+            has_ranks ? "other rank" : "device",
             static_cast<double>(run_.bytes_moved) / 1e9),
-        .advice =
+        .advice = has_ranks ? "Keep data on its nodes in a heddle::spread or with wait(heddle::noflush), declare what a task overwrites as out, or use larger tiles." :
             "Keep data on the device with wait(heddle::noflush), declare what a task "
             "overwrites as out, use larger tiles, or raise HEDDLE_DEVICE_MEMORY.",
         .share = share_of(Cause::transfers)};
   }
 
   [[nodiscard]] Finding nothing_wrong() const {
-    Nanoseconds working = 0;
-    for (const Lane& lane : run_.lanes) {
-      working += lane.type == Lane::Type::worker ? lane.times.front() : 0;
-    }
     std::string evidence =
         fmt::format("{} worked for {} of the run.", count_text(run_.workers, "worker"),
-                    percent_text(run_.length > 0 ? seconds(working) / run_.capacity() : 0));
+                    percent_text(workers_busy_share()));
     if (share_of(Cause::devices) >= least_share) {
-      evidence += fmt::format(" For {} of it they had left the work to the devices.",
-                              percent_text(share_of(Cause::devices)));
+      evidence += fmt::format(" For {} of it they had left the work to the {}.",
+                              percent_text(share_of(Cause::devices)), run_.ranks > 1 ? "other ranks" : "devices");
     } else if (is_short()) {
       evidence += " So short a run says little.";
     }
