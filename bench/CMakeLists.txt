@@ -49,6 +49,10 @@ benchmark(moves arrays/moves.cpp heddle::array PkgConfig::SCALAPACK)
 benchmark(jacobi arrays/jacobi.cpp heddle::array)
 target_compile_options(jacobi PRIVATE -O3 -march=native -funroll-loops -fopenmp-simd)
 
+pkg_check_modules(STARPU_MPI REQUIRED IMPORTED_TARGET starpumpi-1.3)
+benchmark(cluster cluster/heddle.cpp heddle::heddle)
+benchmark(cluster_peers cluster/peers.cpp heddle::array PkgConfig::SCALAPACK PkgConfig::STARPU_MPI)
+
 find_package(OpenCL REQUIRED)
 benchmark(launches devices/launches.cpp heddle::heddle OpenCL::OpenCL)
 find_package(CUDAToolkit 12 QUIET)

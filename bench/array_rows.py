@@ -1,7 +1,7 @@
 """The rows for distributed arrays. Each rank has one worker, and they share memory."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -11,6 +11,7 @@ from rows import Row, number
 ON_THIS_MACHINE = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -18,8 +19,10 @@ ON_THIS_MACHINE = {
 }
 
 
-def on_ranks(runtimes: Runtimes, name: str, *arguments: str) -> Figures:
-    launcher = Program(name, Path("mpirun"), 1, ON_THIS_MACHINE)
+def on_ranks(
+    runtimes: Runtimes, name: str, *arguments: str, setting: Mapping[str, str] | None = None
+) -> Figures:
+    launcher = Program(name, Path("mpirun"), 1, {**ON_THIS_MACHINE, **(setting or {})})
     program = runtimes.heddle.path.with_name(name)
     return launcher.run("-n", str(runtimes.heddle.threads), str(program), *arguments)
 

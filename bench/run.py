@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import array_rows
+import cluster_rows
 import device_rows
 import openmp_rows
 import report_rows
@@ -19,6 +20,7 @@ BENCHMARKS = (
     | device_rows.BENCHMARKS
     | report_rows.BENCHMARKS
     | array_rows.BENCHMARKS
+    | cluster_rows.BENCHMARKS
 )
 GROUPS = {
     "api": list(rows.BENCHMARKS),
@@ -26,6 +28,7 @@ GROUPS = {
     "devices": list(device_rows.BENCHMARKS),
     "report": list(report_rows.BENCHMARKS),
     "arrays": list(array_rows.BENCHMARKS),
+    "cluster": list(cluster_rows.BENCHMARKS),
 }
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 

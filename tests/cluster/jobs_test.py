@@ -91,7 +91,7 @@ class Spreads(Case):
     def test_rank_zero_never_holds_one_whole(self):
         result = job(3, SPECIMENS, "visit_spread", HEDDLE_NODE_MEMORY="250M")
         total, megabytes = map(int, result.stdout.split())
-        self.assertEqual(total, 400 * 3)
+        self.assertEqual(total, 400 * (2 + 4))
         self.assertLess(megabytes, 100)
 
     def test_one_that_does_not_fit_is_refused(self):

@@ -37,7 +37,7 @@ void visit_spread() {
   heddle::scope tasks;
   for (int round = 0; round < 2; ++round) {
     for (std::size_t piece = 0; piece < pieces.pieces(); ++piece) {
-      tasks.spawn(add, heddle::inout(pieces.tile(piece, 100, 1)), char{1});
+      tasks.spawn(add, heddle::inout(pieces[piece]), char{1});
       tasks.spawn(visit, heddle::inout(pieces[piece]), heddle::inout(total));
     }
   }
@@ -50,7 +50,7 @@ void visit_spread() {
 void move_over_2_gib() {
   std::vector<char> bytes(2'400'000'000, 1);
   heddle::scope tasks;
-  tasks.spawn({.node = 1}, add, heddle::inout(bytes), char{1});
+  tasks.spawn({.node = 1}, add, heddle::inout(std::span(bytes)), char{1});
   tasks.wait();
   std::cout << std::ranges::count(bytes, 2) << '\n';
 }

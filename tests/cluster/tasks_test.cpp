@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <set>
 #include <stdexcept>
@@ -62,7 +63,7 @@ TEST_F(Cluster, PlainArgumentsTravelByValue) {
   std::vector<char> text(100);
   const std::string word(40, 'w');
   heddle::scope tasks;
-  tasks.spawn({.node = last}, describe, out(text), word, std::vector<short>{4, 5},
+  tasks.spawn({.node = last}, describe, out(std::span(text)), word, std::vector<short>{4, 5},
               Settings{.scale = 7, .letters = "ab"});
   tasks.wait();
   EXPECT_EQ(text.data(), word + "5ab7 on " + std::to_string(last));
@@ -102,7 +103,7 @@ TEST_F(ClusterOfSeveral, ARemoteTaskSpawnsLocalChildren) {
   Cell total = 1;
   int strays = -1;
   heddle::scope tasks;
-  tasks.spawn({.node = last}, sum_by_children, in(cells), inout(total), out(strays));
+  tasks.spawn({.node = last}, sum_by_children, in(std::span(cells)), inout(total), out(strays));
   tasks.wait();
   EXPECT_EQ(total, 601);
   EXPECT_EQ(strays, 0);
@@ -129,9 +130,9 @@ TEST_F(ClusterOfSeveral, AnExceptionReachesWaitWithItsTaskAndRank) {
 TEST_F(ClusterOfSeveral, DataStaysWhereItWasWrittenAndTasksFollowIt) {
   Cells cells(100'000);
   heddle::scope tasks;
-  tasks.spawn({.node = last}, fill, out(cells), 1);
+  tasks.spawn({.node = last}, fill, out(std::span(cells)), 1);
   for (int step = 0; step < 20; ++step) {
-    tasks.spawn(bump, inout(cells), 1);
+    tasks.spawn(bump, inout(std::span(cells)), 1);
   }
   tasks.wait();
   EXPECT_THAT(cells, Each(21));
@@ -143,9 +144,9 @@ TEST_F(ClusterOfSeveral, DataStaysWhereItWasWrittenAndTasksFollowIt) {
 TEST_F(ClusterOfSeveral, DataGoesDirectlyBetweenOtherNodes) {
   Cells cells(100'000);
   heddle::scope tasks;
-  tasks.spawn({.node = 1}, fill, out(cells), 0);
+  tasks.spawn({.node = 1}, fill, out(std::span(cells)), 0);
   for (int node = 1; node < nodes; ++node) {
-    tasks.spawn({.node = node}, bump, inout(cells), 1);
+    tasks.spawn({.node = node}, bump, inout(std::span(cells)), 1);
   }
   tasks.wait();
   const std::size_t bytes = cells.size() * sizeof(Cell);
@@ -158,15 +159,15 @@ TEST_F(ClusterOfSeveral, WidelyReadDataIsForwarded) {
   Cells cells(1'000'000);
   Cells sums(static_cast<std::size_t>(nodes));
   heddle::scope tasks;
-  tasks.spawn({.node = 0}, fill, out(cells), 2);
+  tasks.spawn({.node = 0}, fill, out(std::span(cells)), 2);
   for (int node = 0; Cell& sum : sums) {
-    tasks.spawn({.node = node++}, add_sum, in(cells), inout(sum));
+    tasks.spawn({.node = node++}, add_sum, in(std::span(cells)), inout(sum));
   }
   tasks.wait();
   EXPECT_THAT(sums, Each(2'000'000));
   const std::size_t bytes = cells.size() * sizeof(Cell);
   EXPECT_EQ((done().bytes_from_node_0 + done().bytes_between_others) / bytes, last);
-  EXPECT_EQ(done().bytes_between_others > 0, nodes > 3);
+  EXPECT_LE(done().bytes_from_node_0 / bytes, std::bit_width(static_cast<unsigned>(last)));
 }
 
 const heddle::task dawdle{"dawdle", heddle::cpu([](int& node) {
@@ -209,7 +210,7 @@ TEST_F(Cluster, ScopesOfSeveralThreadsShareTheNodes) {
     threads.emplace_back([&row] {
       heddle::scope tasks;
       for (int step = 0; step < 100; ++step) {
-        tasks.spawn({.node = step}, bump, inout(row), 1);
+        tasks.spawn({.node = step}, bump, inout(std::span(row)), 1);
       }
     });
   }

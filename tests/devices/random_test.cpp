@@ -53,7 +53,7 @@ class DeviceInterpreter final : public Interpreter {
       spawn_in_two(tasks, step);
     } else if (!step.children.empty() || step.salt % 8 == 0) {
       Interpreter::spawn_step(tasks, step);
-    } else if (step.salt % 8 < 4 && bytes_spanned(step) <= device.cache_bytes) {
+    } else if (step.salt % 8 < 4 && bytes_spanned(step) < device.cache_bytes) {
       spawn_as(tasks, step, random_step.on(device.kind), step.salt);
     } else {
       spawn_as(tasks, step, random_step, step.salt);
