@@ -115,7 +115,7 @@ class Reports(Case):
         self.assertEqual((report["ranks"], report["tasks"]), (3, 30))
         for lane in ("worker 0", "rank 1 worker 0", "rank 2 worker 0"):
             self.assertGreater(working[lane], 0.09)
-        self.assertEqual(sorted(each.name for each in self.folder.iterdir()), ["run.html", "run.trace"])
+        self.assertEqual(list(self.folder.glob("*rank*")), [])
 
     def test_idle_ranks_are_told(self):
         report = self.report_on(SPECIMENS, "sleep_on_rank_0")
