@@ -23,7 +23,7 @@ struct FileHeader {
 /// A block holds whole events of one stream.
 struct BlockHeader {
   std::uint32_t length = 0;
-  std::uint32_t rank = 0;
+  std::uint32_t reserved = 0;
   std::uint32_t stream = 0;
   std::uint32_t events_sum = 0;
   std::uint32_t header_sum = 0;  // Of the fields above. It tells a damaged length from a cut file.

@@ -223,7 +223,7 @@ class BadInput(WithFiles):
         self.assert_trace_refused(
             unknown_event, f"it is damaged at byte {len(good) + 20}: there is"
         )
-        self.assert_trace_refused(good + written.block(1, b"", rank=1), "it has several ranks")
+        self.assert_trace_refused(good + written.block(1, b"", rank=1), "a block is of a kind")
 
     def test_a_trace_cut_anywhere_opens_as_partial(self):
         whole = (RECORDED / "nothing_wrong.openmp_tasks.trace").read_bytes()

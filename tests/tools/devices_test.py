@@ -149,6 +149,36 @@ class Simulate(InFolder):
         result = self.figures("simulate", "lu", "--size", 4096, "--policy", DEVICES_FIRST)
         self.assertEqual(result["policies"][DEVICES_FIRST]["device_tasks"], result["tasks"])
 
+    def simulate_cluster(self, *options, **changes):
+        nodes = {"count": 2, "memory": "1G", "link_gb_per_second": 1, **changes}
+        return self.simulate(json.dumps({"cpus": {"count": 1, "gflops": 2}, "nodes": nodes}), *options)
+
+    def test_a_spread_product_moves_only_its_factors(self):
+        options = ("gemm", "--size", 2000, "--tile", 1000, "--spread", "--nodes", "1,4")
+        alone, four = json.loads(self.simulate_cluster(*options).stdout)["clusters"]
+        self.assertEqual((alone["seconds"], alone["efficiency"], alone["bytes_moved"]), (8, 1, 0))
+        self.assertEqual(four["bytes_moved"], 4 * 2 * 8_000_000)
+        self.assertTrue(2 < four["seconds"] < 2.1, four)
+
+    def test_rank_zero_limits_a_cluster_when_its_orders_are_slow(self):
+        options = ("cholesky", "--size", 8000, "--tile", 500, "--nodes", 4)
+        quick, slow = (
+            json.loads(self.simulate_cluster(*options, task_order_us=cost).stdout)["clusters"][0]
+            for cost in (1, 500_000)
+        )
+        self.assertGreater(quick["efficiency"], 0.9)
+        self.assertLess(quick["rank_0_thread"], 0.01)
+        self.assertGreater(slow["seconds"], 1.5 * quick["seconds"])
+        self.assertGreater(slow["rank_0_thread"], 0.5)
+
+    def test_a_bad_cluster_is_explained(self):
+        small = ("lu", "--size", 2000, "--tile", 500)
+        self.assert_refused(self.simulate_cluster(*small, count=0), "nodes.count must be")
+        self.assert_refused(self.simulate_cluster(*small, "--spread", memory="1M"), "does not fit")
+        self.assert_refused(self.simulate(json.dumps(MACHINE), "gemm", "--nodes", 2), "has none")
+        both = json.dumps({**MACHINE, "nodes": {}})
+        self.assert_refused(self.simulate(both, "gemm"), "cluster has no devices")
+
     def test_a_bad_machine_is_explained(self):
         for old, new, message in (
             ('"version": 1', '"version": 2', "version must be 1"),

@@ -82,7 +82,7 @@ std::map<std::uint32_t, Cursor> streams_of(std::span<const std::byte> file) {
     if (header.events_sum != trace::checksum(events)) {
       reject_damage(offset, "a block's events do not match their checksum");
     }
-    if (header.rank != 0) {
+    if (header.reserved != 0) {
       throw std::invalid_argument("a block is of a kind that this Heddle does not know");
     }
     streams.try_emplace(header.stream, file.data()).first->second.add_block(events);
