@@ -184,6 +184,8 @@ template <class T, class Identity, class Op>
   using type = std::remove_cvref_t<T>;
   static_assert(!detail::is_each<type> && !detail::custom_type<type>,
                 "heddle: reduce takes an object, a span, a tile, a row_tile or a brick");
+  static_assert(!detail::is_piece<type>,
+                "heddle: reduce would fold a piece of a spread on rank 0. Use commutative.");
   static_assert(!std::is_array_v<type>,
                 "heddle: to reduce an array element by element, pass std::span(array)");
   auto view = detail::view_of(std::forward<T>(data));

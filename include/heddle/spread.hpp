@@ -32,6 +32,7 @@ class spread_memory {
   bool has_left_data_ = false;
   std::size_t piece_bytes_ = 0;
   std::size_t pitch_ = 0;
+  std::size_t bytes_here_ = 0;
   std::byte* start_ = nullptr;
 };
 

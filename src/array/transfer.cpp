@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <exception>
 #include <heddle/array/transfer.hpp>
 #include <heddle/error.hpp>
 
@@ -6,8 +7,21 @@
 #include "array/mpi.hpp"
 #include "array/text.hpp"
 #include "platform/errors.hpp"
+#include "platform/polling.hpp"
 
 namespace heddle {
+namespace {
+
+/// It cannot be given up, since MPI may be using the arrays. But the wait hides the exception.
+void warn_unless_soon_over(transfer& pending) {
+  const platform::Instant deadline = platform::Clock::now() + std::chrono::seconds(5);
+  platform::poll_until({}, [&] { return pending.test() || platform::Clock::now() > deadline; });
+  if (!pending.test()) {
+    platform::warn("an exception has been thrown on this rank, and cannot be caught until a transfer ends; the other ranks have not yet done their part of it");
+  }
+}
+
+}  // namespace
 
 transfer::transfer(std::shared_ptr<arrays::Exchange> exchange) noexcept
     : exchange_(std::move(exchange)) {}
@@ -19,6 +33,9 @@ transfer& transfer::operator=(transfer&& other) noexcept {
 
 transfer::~transfer() {
   try {
+    if (std::uncaught_exceptions() > 0) {
+      warn_unless_soon_over(*this);
+    }
     wait();
   } catch (const std::exception& fault) {
     platform::warn("a transfer that nobody waited for failed: " + platform::cause_of(fault));

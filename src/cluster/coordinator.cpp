@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "cluster/failures.hpp"
 #include "platform/address.hpp"
 #include "platform/trace.hpp"
 
@@ -158,8 +159,7 @@ void Coordinator::read(const Letter& letter) {
     const auto outcome = in.take<Outcome>();
     Task& task = *platform::pointer_to<Task>(outcome.ticket);
     if (outcome.has_failed) {
-      task.failure = std::make_exception_ptr(error(
-          task.title() + " failed on " + node_of(letter.sender).name + ": " + in.take<std::string>()));
+      task.failure = take_failure(in, task.title() + " failed on " + node_of(letter.sender).name);
     } else {
       task.seconds = outcome.seconds;
     }

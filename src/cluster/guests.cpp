@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "cluster/failures.hpp"
 #include "devices/runtime.hpp"
-#include "platform/errors.hpp"
 #include "sched/pool.hpp"
 #include "sched/wait.hpp"
 #include "sched/worker.hpp"
@@ -136,12 +136,11 @@ void Guests::conclude(std::unique_ptr<devices::Task> task,
 void Guests::reply(Outcome outcome, const std::exception_ptr& failure) {
   outcome.ended_at = devices::Runtime::now();
   outcome.has_failed = bool(failure);
-  const std::string cause = failure ? platform::cause_of(failure) : "";
   const std::lock_guard guard(mutex_);
   put(replies_, Reply::finished);
   put(replies_, outcome);
   if (failure) {
-    put(replies_, cause);
+    put_failure(replies_, failure);
   }
 }
 

@@ -10,10 +10,13 @@
 
 #include "cluster/coordinator.hpp"
 #include "cluster/server.hpp"
+#include "cluster/spread.hpp"
+#include "deps/observers/recorder.hpp"
 #include "devices/loader.hpp"
 #include "platform/errors.hpp"
 #include "platform/launch.hpp"
 #include "platform/polling.hpp"
+#include "platform/trace.hpp"
 
 namespace heddle {
 namespace cluster {
@@ -58,6 +61,7 @@ void dismiss_others() {
 void end_at_exit() {
   if (leader == getpid()) {
     dismiss_others();
+    deps::recorder::finish();  // MPI's ending is no part of the run.
     the_network->end();
   }
 }
@@ -65,7 +69,9 @@ void end_at_exit() {
 void lead(Network& network, const devices::Catalogue& catalogue) {
   leader = getpid();
   try {
-    the_coordinator = new Coordinator(network, meet_members(network, catalogue));
+    const std::vector<Member> members = meet_members(network, catalogue);
+    platform::trace::restart_clock();  // Nor is its start.
+    the_coordinator = new Coordinator(network, members);
   } catch (...) {
     end_at_exit();
     throw;
@@ -75,6 +81,7 @@ void lead(Network& network, const devices::Catalogue& catalogue) {
 
 [[noreturn]] void serve(Network& network, const devices::Catalogue& catalogue) {
   platform::override_setting("HEDDLE_TRACE", "none");  // Rank 0's covers this one.
+  platform::override_setting("HEDDLE_CHECK", "0");  // No task would come.
   if (introduce_self(network, catalogue)) {
     (new Server(network, catalogue))->serve();
   } else {
@@ -92,6 +99,9 @@ void use_cluster() {
   const int launched = platform::launched_ranks();
   if (launched == 1 || cluster::the_network != nullptr) {
     return;
+  }
+  if (cluster::has_pieces_here()) {
+    throw error("a spread was made before heddle::use_cluster, so all its pieces are on one node");
   }
   cluster::Network& network = cluster::load_network();
   if (const std::optional<std::string> fault = network.join(cluster::dismiss_others)) {

@@ -7,10 +7,12 @@
 #include <heddle/settings.hpp>
 
 #include "cluster/protocol.hpp"
+#include "platform/address.hpp"
 #include "platform/errors.hpp"
 #include "platform/launch.hpp"
 #include "platform/polling.hpp"
 #include "platform/settings.hpp"
+#include "platform/symbols.hpp"
 
 namespace heddle::cluster {
 namespace {
@@ -26,6 +28,16 @@ std::uint64_t digest_of(std::span<const std::string> texts) noexcept {
     }
   }
   return digest;
+}
+
+/// Of the files that hold the tasks, which may differ even where their types have the same names.
+std::uint64_t digest_of_builds(const devices::Catalogue& own) {
+  std::vector<std::string> builds;
+  builds.reserve(own.forms.size());
+  for (const detail::remote_form* form : own.forms) {
+    builds.push_back(platform::build_id_at(platform::address_of(form)));
+  }
+  return digest_of(builds);
 }
 
 Member describe_self() {
@@ -47,7 +59,8 @@ std::string first_missing(std::span<const std::string> these, std::span<const st
 }
 
 std::string compare_tasks(detail::parcel_reader& in, const devices::Catalogue& own) {
-  const auto digest = in.take<std::uint64_t>();
+  const auto signatures = in.take<std::uint64_t>();
+  const auto builds = in.take<std::uint64_t>();
   std::vector<std::string> titles;
   while (!in.is_empty()) {
     titles.push_back(in.take<std::string>());
@@ -59,9 +72,12 @@ std::string compare_tasks(detail::parcel_reader& in, const devices::Catalogue& o
   if (const std::string task = first_missing(titles, own.task_titles); !task.empty()) {
     return "has a task " + task + ", which rank 0 lacks" + advice;
   }
-  return digest == digest_of(own.signatures)
-             ? ""
-             : "spawns its named tasks with other types of argument than rank 0" + advice;
+  if (signatures != digest_of(own.signatures)) {
+    return "spawns its named tasks with other types of argument than rank 0" + advice;
+  }
+  return builds != digest_of_builds(own)
+             ? "has another build than rank 0 of the program, or of a library with named tasks"
+             : "";
 }
 
 Member read_member(const Parcel& contents, const devices::Catalogue& own) {
@@ -96,6 +112,7 @@ bool introduce_self(Network& network, const devices::Catalogue& own) {
   put(out, self.workers);
   put(out, self.devices);
   put(out, digest_of(own.signatures));
+  put(out, digest_of_builds(own));
   for (const std::string& title : own.task_titles) {
     put(out, title);
   }

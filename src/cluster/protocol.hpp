@@ -48,7 +48,7 @@ struct Operand {
   bool is_written = false;
 };
 
-/// If it failed, the message follows.
+/// If it failed, the failure follows.
 struct Outcome {
   std::uint64_t ticket = 0;
   double seconds = 0;

@@ -1,6 +1,10 @@
+#include "cluster/spread.hpp"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <heddle/cluster.hpp>
 #include <heddle/error.hpp>
 #include <heddle/spread.hpp>
@@ -10,16 +14,21 @@
 #include "cluster/meeting.hpp"
 #include "devices/runtime.hpp"
 #include "platform/address.hpp"
+#include "sched/observation.hpp"
 
-namespace heddle::detail {
+namespace heddle {
+namespace detail {
 namespace {
 
 using devices::Runtime;
 
-/// Null unless this process leads a cluster. Elsewhere a spread is ordinary memory.
+constinit std::atomic<std::size_t> bytes_on_this_node{0};
+
+/// Null unless this process sends tasks to other nodes. Elsewhere a spread is ordinary memory.
 Runtime* leading_runtime() noexcept {
   Runtime* const runtime = Runtime::started();
-  return runtime != nullptr && runtime->remote_kinds() != 0 ? runtime : nullptr;
+  const bool leads = runtime != nullptr && runtime->remote_kinds() != 0;
+  return leads && !sched::observers.keep_tasks_at_home() ? runtime : nullptr;
 }
 
 void require_room(std::size_t node, std::size_t bytes, std::size_t room) {
@@ -45,7 +54,8 @@ std::vector<std::size_t> choose_homes(std::size_t pieces, std::size_t piece_byte
     homes.push_back(static_cast<std::size_t>(given) % bytes.size());
     bytes[homes.back()] += piece_bytes;
   }
-  require_room(0, bytes[0], cluster::node_memory());
+  const std::size_t own_memory = cluster::node_memory();
+  require_room(0, bytes[0], own_memory - std::min(own_memory, bytes_on_this_node.load()));
   for (std::size_t node = 1; node < bytes.size(); ++node) {
     const Runtime::Lock lock(*runtime);
     require_room(node, bytes[node], lock->directory.room_for_homes(lock->nodes.space_of(node)));
@@ -82,6 +92,8 @@ spread_memory::spread_memory(std::size_t piece_count, std::size_t piece_length,
                 " bytes of addresses for a spread; see ulimit -v and vm.overcommit_memory");
   }
   start_ = static_cast<std::byte*>(start);
+  bytes_here_ = piece_bytes_ * static_cast<std::size_t>(std::ranges::count(homes, 0));
+  bytes_on_this_node += bytes_here_;
   if (Runtime* const runtime = leading_runtime()) {
     madvise(start, pieces * pitch_, MADV_NOHUGEPAGE);  // One would hold other nodes' pieces too.
     runtime->set_has_left_data(has_left_data_, true);
@@ -106,6 +118,7 @@ spread_memory::~spread_memory() {
   }
   if (start_ != nullptr) {
     munmap(start_, pieces * pitch_);
+    bytes_on_this_node -= bytes_here_;
   }
 }
 
@@ -124,4 +137,8 @@ void* spread_memory::find(std::size_t piece, std::size_t elements) const {
   return platform::pointer_to(region_of(piece).base);
 }
 
-}  // namespace heddle::detail
+}  // namespace detail
+
+bool cluster::has_pieces_here() noexcept { return detail::bytes_on_this_node > 0; }
+
+}  // namespace heddle

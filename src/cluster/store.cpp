@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <heddle/cluster.hpp>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -30,10 +31,13 @@ void Store::release(BufferId buffer) noexcept { buffers_.erase(buffer); }
 std::span<std::byte> Store::memory_of(BufferId buffer) const { return buffers_.at(buffer).memory; }
 
 void Store::follow_earlier(Step& step, Use use) {
-  for (const auto& [earlier, writes] : buffers_.at(use.buffer).steps) {
+  for (const auto& [earlier, writes] : std::views::reverse(buffers_.at(use.buffer).steps)) {
     if (writes || use.writes) {
       earlier->followers.push_back(&step);
       ++step.blockers;
+    }
+    if (writes) {
+      break;  // That one follows the rest.
     }
   }
 }

@@ -1,6 +1,7 @@
 #include "data/router.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -43,7 +44,7 @@ bool Router::try_relay(Copy& copy, const ByteSet& missing, std::span<Copy* const
   std::size_t soonest = never;
   std::size_t from_host = 0;
   for (Copy* source : sources) {
-    const bool has_all = is_node(source->space) && (missing - source->valid).empty();
+    const bool has_all = is_node(source->space) && (missing & source->valid).size() == missing.size();
     const std::size_t round = source->space == copy.space ? 0 : next_round(source, *source);
     if (has_all && round < soonest) {
       best = source;
@@ -90,12 +91,15 @@ void Router::start_into(Copy& copy, Copy* source, const ByteSet& bytes, Prerequi
   if (bytes.empty()) {
     return;
   }
-  for (const std::shared_ptr<Transfer>& earlier : copy.transfers) {
+  for (const std::shared_ptr<Transfer>& earlier : std::views::reverse(copy.transfers)) {
     after.follow(earlier);
+    if (earlier->to == &copy) {
+      break;  // That one follows the rest.
+    }
   }
   if (source != nullptr) {
     for (const std::shared_ptr<Transfer>& earlier : source->transfers) {
-      if (earlier->to == source) {
+      if (earlier->to == source && !(earlier->bytes & bytes).empty()) {
         after.need(earlier);
       }
     }

@@ -4,11 +4,16 @@
 #include <link.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <sstream>
 #include <string_view>
+
+#include "platform/address.hpp"
 
 namespace heddle::platform {
 namespace {
@@ -22,18 +27,39 @@ std::uint64_t stamp_of(const std::string& path) {
   return (seconds * 1'000'000'000) + static_cast<std::uint64_t>(status.st_mtim.tv_nsec);
 }
 
-/// `found` comes in with the address as its offset.
-int look_in_module(dl_phdr_info* module, std::size_t /*bytes*/, void* found) {
-  Spot& spot = *static_cast<Spot*>(found);
-  const std::uint64_t offset = spot.offset - module->dlpi_addr;
-  for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-    if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) {
-      spot = {.module = *module->dlpi_name != '\0' ? module->dlpi_name : "/proc/self/exe",
-              .offset = offset};
-      return 1;
+bool holds(const dl_phdr_info& module, std::uintptr_t address) {
+  return std::ranges::any_of(std::span(module.dlpi_phdr, module.dlpi_phnum), [&](const auto& segment) {
+    return segment.p_type == PT_LOAD && address - module.dlpi_addr - segment.p_vaddr < segment.p_memsz;
+  });
+}
+
+/// Calls `use` with the executable or library that holds the address. False if none does.
+bool with_module_at(std::uintptr_t address, const std::function<void(const dl_phdr_info&)>& use) {
+  auto look = [&](const dl_phdr_info& module) {
+    const bool is_found = holds(module, address);
+    if (is_found) {
+      use(module);
     }
+    return static_cast<int>(is_found);
+  };
+  const auto call = [](dl_phdr_info* module, std::size_t /*bytes*/, void* function) {
+    return (*static_cast<decltype(look)*>(function))(*module);
+  };
+  return dl_iterate_phdr(call, &look) != 0;
+}
+
+/// Each note is a header, a name and a description. The last two start at multiples of `alignment`.
+std::string find_build_id(std::string_view notes, std::size_t alignment) {
+  const auto aligned = [&](std::size_t offset) { return (offset + alignment - 1) / alignment * alignment; };
+  for (ElfW(Nhdr) note{}; notes.size() >= sizeof note;) {
+    std::memcpy(&note, notes.data(), sizeof note);
+    const std::size_t description = std::min(aligned(sizeof note + note.n_namesz), notes.size());
+    if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU")) {
+      return std::string(notes.substr(description, note.n_descsz));
+    }
+    notes.remove_prefix(std::min(aligned(description + note.n_descsz), notes.size()));
   }
-  return 0;
+  return {};
 }
 
 std::string demangled(const std::string& symbol) {
@@ -87,11 +113,28 @@ std::string without_brackets(std::string_view name) {
 
 }  // namespace
 
+std::string build_id_at(std::uintptr_t address) {
+  std::string id;
+  with_module_at(address, [&](const dl_phdr_info& module) {
+    for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+      if (segment.p_type == PT_NOTE && id.empty()) {
+        id = find_build_id({pointer_to<const char>(module.dlpi_addr + segment.p_vaddr), segment.p_memsz},
+                           std::max<std::size_t>(segment.p_align, 4));
+      }
+    }
+  });
+  return id;
+}
+
 // Not dladdr: a thread that waits for tasks in a library's constructor holds the lock that it
 // takes.
 Spot spot_of(std::uintptr_t address) {
   Spot spot{.module = {}, .offset = address};
-  if (dl_iterate_phdr(look_in_module, &spot) != 0) {
+  const auto note = [&](const dl_phdr_info& module) {
+    spot = {.module = *module.dlpi_name != '\0' ? module.dlpi_name : "/proc/self/exe",
+            .offset = address - module.dlpi_addr};
+  };
+  if (with_module_at(address, note)) {
     std::error_code fault;
     spot.module = std::filesystem::canonical(spot.module, fault);
     spot.stamp = stamp_of(spot.module);

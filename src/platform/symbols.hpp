@@ -17,6 +17,9 @@ struct Spot {
 
 [[nodiscard]] Spot spot_of(std::uintptr_t address);
 
+/// What the linker recorded of the file that holds that code. Empty if it recorded nothing.
+[[nodiscard]] std::string build_id_at(std::uintptr_t address);
+
 struct SourceLine {
   std::string file;  // Empty without debug information.
   int line = 0;

@@ -124,6 +124,12 @@ void open(const std::string& path) {
   std::thread(flush_regularly, std::ref(*last_recording)).detach();
 }
 
+void restart_clock() noexcept {
+  if (last_recording == nullptr) {
+    run_start = Clock::now();
+  }
+}
+
 bool is_open() noexcept { return recording.load(std::memory_order_relaxed) != nullptr; }
 
 void emit(Event event, Fields fields, Texts texts,

@@ -23,6 +23,9 @@ constexpr std::uint64_t field(Enum value) noexcept {
 /// Before any thread could emit. Throws `heddle::error` if the file cannot be created.
 void open(const std::string& path);
 
+/// Leaves the time so far out of the run, unless a trace has been opened.
+void restart_clock() noexcept;
+
 /// False in a forked child, once the file has failed, and after close().
 [[nodiscard]] bool is_open() noexcept;
 

@@ -4,7 +4,7 @@ add_executable(cluster_specimens specimens.cpp)
 target_link_libraries(cluster_specimens PRIVATE heddle)
 add_executable(cluster_own_mpi own_mpi.cpp)
 target_link_libraries(cluster_own_mpi PRIVATE heddle MPI::MPI_CXX)
-foreach(target cluster_tests cluster_specimens cluster_own_mpi)
+foreach(target cluster_tests cluster_own_mpi)
   target_compile_options(${target} PRIVATE -O0)  # They take minutes to optimise.
 endforeach()
 set_target_properties(cluster_tests PROPERTIES UNITY_BUILD ON)

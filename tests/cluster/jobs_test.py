@@ -74,6 +74,15 @@ class Failures(Case):
             result = job(1, "env", first, *usual, ":", "-n", 1, "env", second, *usual)
             self.assert_refused(result, message)
 
+    def test_another_build_is_refused(self):
+        notes = subprocess.check_output(["readelf", "-n", SPECIMENS], text=True)
+        build = bytes.fromhex(notes.split("Build ID: ")[1].split()[0])
+        other = Path(self.enterContext(tempfile.TemporaryDirectory())) / "other"
+        other.write_bytes(Path(SPECIMENS).read_bytes().replace(build, build[::-1]))
+        other.chmod(0o700)
+        result = job(1, SPECIMENS, "find_mpi", ":", "-n", 1, other, "find_mpi")
+        self.assert_refused(result, "rank 1 has another build")
+
 
 class Mpi(Case):
     def test_only_a_cluster_loads_it(self):
@@ -97,6 +106,16 @@ class Spreads(Case):
     def test_one_that_does_not_fit_is_refused(self):
         result = run(SPECIMENS, "visit_spread", HEDDLE_NODE_MEMORY="250M")
         self.assert_refused(result, "a spread needs 419430400 bytes on node 0")
+        result = job(2, SPECIMENS, "make_two_spreads", HEDDLE_NODE_MEMORY="1M")
+        self.assert_refused(result, "700000 bytes on node 0, which has room for 248576")
+
+    def test_one_from_before_the_cluster_is_refused(self):
+        result = job(2, SPECIMENS, "find_mpi", WITH_EARLY_SPREAD="1")
+        self.assert_refused(result, "a spread was made before heddle::use_cluster")
+
+    def test_the_checker_passes_an_honest_program_once(self):
+        result = job(2, HEDDLE, "run", "--check", SPECIMENS, "add_to_a_spread")
+        self.assertEqual((result.returncode, result.stderr), (0, "heddle: check passed for 6 tasks\n"))
 
 
 class Reports(Case):

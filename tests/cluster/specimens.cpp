@@ -8,8 +8,6 @@
 #include <heddle/heddle.hpp>
 #include <iostream>
 #include <map>
-#include <numeric>
-#include <optional>
 #include <thread>
 
 namespace {
@@ -55,6 +53,20 @@ void move_over_2_gib() {
   std::cout << std::ranges::count(bytes, 2) << '\n';
 }
 
+void make_two_spreads() {
+  const auto on_first = [](std::size_t /*piece*/) { return 0; };
+  const heddle::spread<char> first(1, 800'000, on_first);
+  const heddle::spread<char> second(1, 700'000, on_first);
+}
+
+void add_to_a_spread() {
+  const heddle::spread<char> pieces(6, 5000);
+  heddle::scope tasks;
+  for (std::size_t piece = 0; piece < pieces.pieces(); ++piece) {
+    tasks.spawn(add, heddle::inout(pieces[piece]), char{1});
+  }
+}
+
 void sleep_on(int nodes) {
   heddle::scope tasks;
   for (int task = 0; task < 30; ++task) {
@@ -78,6 +90,8 @@ int main(int /*argc*/, char** argv) try {
       {"kill_rank_0", [] { end_a_rank(0, true); }},
       {"return_7", [] { std::exit(7); }},
       {"visit_spread", visit_spread},
+      {"make_two_spreads", make_two_spreads},
+      {"add_to_a_spread", add_to_a_spread},
       {"move_over_2_gib", move_over_2_gib},
       {"sleep_everywhere", [] { sleep_on(heddle::node_count()); }},
       {"sleep_on_rank_0", [] { sleep_on(1); }},
@@ -85,6 +99,7 @@ int main(int /*argc*/, char** argv) try {
   if (std::getenv("WITH_EXTRA_TASK") != nullptr) {
     static const heddle::task extra{"extra", heddle::cpu([] {})};
   }
+  const heddle::spread<char> early(std::getenv("WITH_EARLY_SPREAD") != nullptr ? 1 : 0, 1);
   if (std::getenv("WITHOUT_CLUSTER") == nullptr) {
     heddle::use_cluster();
   }

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <bit>
+#include <complex>
 #include <numeric>
 #include <set>
 #include <stdexcept>
+#include <variant>
 
 #include "cluster/cluster.hpp"
 
@@ -69,6 +71,25 @@ TEST_F(Cluster, PlainArgumentsTravelByValue) {
   EXPECT_EQ(text.data(), word + "5ab7 on " + std::to_string(last));
 }
 
+template <class First, class Second>
+struct Pair {
+  First first;
+  Second second;
+};
+
+template <class... Members>
+constexpr bool each_travels = (heddle::detail::plain_data<Pair<int, Members>> && ...);
+template <class... Members>
+constexpr bool none_travels = (!heddle::detail::plain_data<Pair<char[40], Members>> && ...);
+
+static_assert(each_travels<double[5000], std::array<float, 36>, std::complex<double>, std::optional<int>,
+                           std::variant<int, double>, std::chrono::seconds, Pair<bool, std::byte>[3]>);
+static_assert(none_travels<int*, void (*)(), heddle::tile<double>, std::span<int>, std::string_view,
+                           std::reference_wrapper<int>, std::optional<int*>,
+                           Pair<std::complex<double>, int*>, Pair<std::optional<int>, int*>,
+                           Pair<std::variant<int, double>, int*>, Pair<std::chrono::seconds, int*>,
+                           Pair<std::array<double, 36>, int*>, std::array<int*, 2>>);
+
 TEST_F(Cluster, AnAddressKeepsItsTaskOnNodeZero) {
   struct Holder {
     int count;
@@ -119,12 +140,33 @@ TEST_F(ClusterOfSeveral, AnExceptionReachesWaitWithItsTaskAndRank) {
   heddle::scope tasks;
   tasks.spawn({.label = "second try", .node = last}, fail, inout(result), std::string("no pivot"));
   tasks.spawn({.node = last}, note_node, out(result));
-  EXPECT_THAT([&] { tasks.wait(); }, throws("task \"fail\" (second try) failed on rank " +
+  EXPECT_THAT([&] { tasks.wait(); }, throws<std::out_of_range>("task \"fail\" (second try) failed on rank " +
                                             std::to_string(last) + ": no pivot"));
   EXPECT_EQ(result, 5);
   tasks.spawn({.node = last}, note_node, out(result));
   tasks.wait();
   EXPECT_EQ(result, last);
+}
+
+const heddle::task throw_number{"throw number", heddle::cpu([] { throw 1; })};
+
+TEST_F(ClusterOfSeveral, AnExceptionOfAnotherTypeBecomesAnError) {
+  heddle::scope tasks;
+  tasks.spawn({.node = 1}, throw_number);
+  EXPECT_THAT([&] { tasks.wait(); }, throws("task \"throw number\" failed on rank 1"));
+}
+
+TEST_F(Cluster, AnArrayAndItsManySlicesTakeTurns) {
+  Cells cells(16'000);
+  heddle::scope tasks;
+  for (int round = 0; round < 2; ++round) {
+    for (int slice = 0; slice < 2000; ++slice) {
+      tasks.spawn({.node = slice}, bump, inout(std::span(cells).subspan(8 * static_cast<std::size_t>(slice), 8)), 1);
+    }
+    tasks.spawn({.node = last}, bump, inout(std::span(cells)), 1);
+  }
+  tasks.wait();
+  EXPECT_THAT(cells, Each(4));
 }
 
 TEST_F(ClusterOfSeveral, DataStaysWhereItWasWrittenAndTasksFollowIt) {

@@ -35,6 +35,8 @@ void misuse([[maybe_unused]] double* pointer, [[maybe_unused]] std::vector<doubl
   tasks.spawn(anything, heddle::in(heddle::each(vector)));
 #elif defined(bad_operator)                // operator must take two elements
   tasks.spawn(anything, heddle::reduce(number, 0, [](int x) { return x; }));
+#elif defined(reducing_a_piece)            // Use commutative
+  tasks.spawn(anything, heddle::reduce(heddle::spread<int>(1, 1)[0], 0, std::plus{}));
 #elif defined(mutable_loop_body)           // must not be a mutable lambda
   heddle::parallel_for(0, 9, [number](int i) mutable { number += i; });
 #elif defined(too_few_indices)             // one index for each pair of bounds

@@ -48,6 +48,7 @@ TEST(ByteSets, CombineAsSetsDo) {
     EXPECT_EQ(addresses_in(sets[0] = first & second), both);
     EXPECT_EQ(addresses_in(sets[1] = first | second), either);
     EXPECT_EQ(addresses_in(sets[2] = first - second), rest);
+    EXPECT_EQ(addresses_in(sets[2] = ByteSet(first) -= second), rest);
   }
 }
 

@@ -114,7 +114,7 @@ int supervise_checked(const Launch& wanted) {
   std::string notes;
   std::ifstream(path) >> notes;
   std::remove(path.c_str());
-  if (notes.empty() && status == 0) {
+  if (notes.empty() && status == 0 && platform::launched_rank() == 0) {
     platform::warn(
         "nothing was checked, since no process here gave the checker a task or a region");
   }

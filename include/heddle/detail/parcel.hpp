@@ -1,41 +1,77 @@
 // Values as bytes for another node. Every node runs the same build on the same kind of processor.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstring>
+#include <functional>
+#include <heddle/access.hpp>
 #include <iterator>
+#include <optional>
 #include <ranges>
 #include <span>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace heddle::detail {
 
 template <class T>
-concept is_address = std::is_pointer_v<T> || std::is_member_pointer_v<T> ||
-                     std::ranges::enable_borrowed_range<T> || std::input_or_output_iterator<T>;
+inline constexpr bool wraps_address = false;
 
-/// Initialises one member of an aggregate, however deeply it is nested.
-template <bool MayBeAddress>
+template <class T>
+concept is_address =
+    std::is_pointer_v<T> || std::is_member_pointer_v<T> || std::ranges::enable_borrowed_range<T> ||
+    std::input_or_output_iterator<T> || builtin_view<T> || custom_view<T> || wraps_address<T>;
+
+template <class T>
+inline constexpr bool wraps_address<std::reference_wrapper<T>> = true;
+template <class T>
+inline constexpr bool wraps_address<std::optional<T>> = is_address<T>;
+
+/// Initialises one member or element of an aggregate, however deeply it is nested.
+template <bool MayBeAddress, std::size_t /*Position*/>
 struct any_member {
   template <class T>
     requires(!std::is_aggregate_v<T> && (MayBeAddress || !is_address<T>))
   operator T() const;
+  template <class T>
+    requires(!MayBeAddress && is_address<T>)
+  operator T() const = delete;
 };
 
-/// It sees only into aggregates, and only so far.
-template <class T, class... Seen>
-consteval bool has_address_member() {
-  constexpr std::size_t most_members = 32;
-  if constexpr (!std::is_aggregate_v<T> || sizeof...(Seen) == most_members) {
-    return false;
-  } else if constexpr (requires { T{Seen{}..., any_member<false>{}}; }) {
-    return has_address_member<T, Seen..., any_member<false>>();
+template <class T, bool MayBeAddress, std::size_t... Positions>
+consteval bool takes_members(std::index_sequence<Positions...> /*count*/) {
+  return requires { T{any_member<MayBeAddress, Positions>{}...}; };
+}
+
+/// The most members that it takes, from `Least` up to but not including `Bound`.
+template <class T, std::size_t Least, std::size_t Bound>
+consteval std::size_t count_members() {
+  constexpr std::size_t middle = (Least + Bound) / 2;
+  if constexpr (middle == Least) {
+    return Least;
+  } else if constexpr (takes_members<T, true>(std::make_index_sequence<middle>{})) {
+    return count_members<T, middle, Bound>();
   } else {
-    return requires { T{Seen{}..., any_member<true>{}}; };
+    return count_members<T, Least, middle>();
+  }
+}
+
+/// It sees only into aggregates, and only so far. One that it cannot probe is taken to have some.
+template <class T>
+consteval bool has_address_member() {
+  constexpr std::size_t most_members = 1024;
+  if constexpr (!std::is_aggregate_v<T>) {
+    return false;
+  } else if constexpr (!requires { T{}; }) {
+    return true;
+  } else {
+    constexpr std::size_t count = count_members<T, 0, std::min(sizeof(T), most_members) + 1>();
+    return !takes_members<T, false>(std::make_index_sequence<count>{});
   }
 }
 

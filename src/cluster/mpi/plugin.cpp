@@ -24,7 +24,7 @@ class Mpi final : public Network {
       MPI_Query_thread(&level);
     }
     if (has_started != 0 && level < MPI_THREAD_MULTIPLE) {
-      return "a program that starts MPI itself must ask MPI_Init_thread for MPI_THREAD_MULTIPLE";
+      return "a program that starts MPI itself must ask MPI_Init_thread for MPI_THREAD_MULTIPLE, and one with distributed arrays cannot also be a cluster";
     }
     if (level < MPI_THREAD_SERIALIZED) {
       return "this MPI does not provide MPI_THREAD_SERIALIZED";
