@@ -55,7 +55,7 @@ heddle_layer(devices
           scope.cpp task.cpp
   USES heddle_policy)
 heddle_layer(cluster
-  SOURCES coordinator.cpp failures.cpp guests.cpp lifetime.cpp meeting.cpp pacer.cpp server.cpp spread.cpp
+  SOURCES arena.cpp coordinator.cpp failures.cpp guests.cpp lifetime.cpp meeting.cpp pacer.cpp server.cpp spread.cpp
           store.cpp wire.cpp
   USES heddle_devices)
 # No hot path gains from compiling these apart, and together they take a third of the time.

@@ -30,6 +30,11 @@ BufferId buffer_of(const data::Copy* copy) noexcept {
   return copy != nullptr ? platform::address_of(copy->buffer) : 0;
 }
 
+/// Where a copy starts in its buffer.
+std::size_t skew_of(const data::Copy* copy) noexcept {
+  return copy != nullptr ? copy->region.base % most_skew : 0;
+}
+
 const data::Region* packed_region(const data::Copy* copy) noexcept {
   return copy != nullptr ? &copy->region : nullptr;
 }
@@ -38,7 +43,7 @@ const data::Region* packed_region(const data::Copy* copy) noexcept {
 
 void* Coordinator::Node::allocate(std::size_t bytes) {
   const BufferId buffer = ++coordinator->buffers_made_;
-  coordinator->memory_orders_.push_back({rank, Order::allocate, {buffer, bytes}});
+  coordinator->memory_orders_.push_back({rank, Order::allocate, {buffer, bytes + most_skew}});
   return platform::pointer_to(buffer);
 }
 
@@ -48,12 +53,13 @@ void Coordinator::Node::release(void* buffer) noexcept {
 
 Coordinator::Coordinator(Network& network, std::span<const Member> members)
     : network_(network),
-      runtime_(Runtime::lead(make_places(members),
-                             [this](bool is_urgent) { is_urgent ? pacer_.wake() : pacer_.nudge(); })),
+      pacer_([this] { return take_turn(); }),
+      runtime_(Runtime::lead(make_places(members))),
       wire_(network),
       outboxes_(members.size() + 1) {
   name_lanes(members);
-  thread_ = std::thread([this] { run(); });
+  Runtime::Lock(runtime_).set_courier(pacer_);
+  thread_ = std::thread([this] { pacer_.run(runtime_); });
 }
 
 std::vector<policy::NodePlace> Coordinator::make_places(std::span<const Member> members) {
@@ -107,28 +113,27 @@ bool Coordinator::is_idle() const noexcept {
   return tasks_away_ == 0 && free_tags_.size() == flights_.size();
 }
 
-void Coordinator::run() {
-  Pacer::prepare_thread();
-  // A piece may be on its way home when the program ends. Tasks are left only if one called exit.
-  while (!is_stopping_.load(std::memory_order_relaxed) || (tasks_away_ == 0 && !is_idle())) {
-    const bool has_heard = listen();
-    const Decisions decisions = decide(settle());
-    for (const auto& [rank, order, allocation] : decisions.memory) {
-      put(outbox(rank), order);
-      put(outbox(rank), allocation);
-    }
-    for (const int tag : decisions.tags) {
-      order_transfer(tag);
-    }
-    for (policy::Job* job : decisions.jobs) {
-      order_task(static_cast<Task&>(*job));
-    }
-    const bool has_spoken = !addressed_.empty();
-    post_all();
-    const auto traffic = is_idle() ? Pacer::Traffic::none : Pacer::Traffic::tasks;
-    pacer_.rest(has_heard || has_spoken, wire_.is_idle() ? traffic : Pacer::Traffic::blocks,
-                runtime_.has_free_core());
+Pacer::Turn Coordinator::take_turn() {
+  const bool has_heard = listen();
+  const Decisions decisions = decide(settle());
+  for (const auto& [rank, order, allocation] : decisions.memory) {
+    put(outbox(rank), order);
+    put(outbox(rank), allocation);
   }
+  for (const int tag : decisions.tags) {
+    order_transfer(tag);
+  }
+  for (policy::Job* job : decisions.jobs) {
+    order_task(static_cast<Task&>(*job));
+  }
+  const bool has_spoken = !addressed_.empty();
+  post_all();
+  const auto traffic = is_idle() ? Pacer::Traffic::none : Pacer::Traffic::tasks;
+  // A piece may be on its way home when the program ends. Tasks are left only if one called exit.
+  const bool may_stop = is_idle() || tasks_away_ > 0;
+  return {.was_active = has_heard || has_spoken,
+          .traffic = wire_.is_idle() ? traffic : Pacer::Traffic::blocks,
+          .is_last = may_stop && is_stopping_.load(std::memory_order_relaxed)};
 }
 
 bool Coordinator::stop() noexcept {
@@ -172,7 +177,7 @@ void Coordinator::read(const Letter& letter) {
 
 void Coordinator::end_one_side(int tag) {
   if (--flights_[static_cast<std::size_t>(tag)].ends_left == 0) {
-    trace::emit(trace::Event::arrive, {static_cast<std::uint64_t>(tag)});
+    trace::emit(trace::Event::arrive, {trace::field(tag + 1)});
     landed_.push_back(tag);
   }
 }
@@ -249,9 +254,13 @@ void Coordinator::order_transfer(int tag) {
   const int receiver = transfer.to != nullptr ? rank_of(transfer.to->space) : 0;
   std::vector<data::Piece> pieces =
       pieces_of(transfer.bytes, packed_region(transfer.from), packed_region(transfer.to));
+  for (data::Piece& piece : pieces) {
+    piece.from.offset += skew_of(transfer.from);
+    piece.to.offset += skew_of(transfer.to);
+  }
   trace::emit(trace::Event::transfer,
               {node_of(receiver != 0 ? receiver : sender).first_lane, receiver == 0 ? 1U : 0U,
-               transfer.bytes.size(), static_cast<std::uint64_t>(tag)});
+               transfer.bytes.size(), trace::field(tag + 1)});
   const BufferId from = buffer_of(transfer.from);
   const BufferId to = buffer_of(transfer.to);
   if (sender == receiver) {
@@ -298,7 +307,7 @@ void Coordinator::order_task(Task& task) {
   for (const detail::location& at : task.locations()) {
     const std::size_t frame = task.footprint.operands[operands.size()].frame;
     operands.push_back({.buffer = platform::address_of(at.buffer),
-                        .offset = at.offset,
+                        .offset = at.offset + skew_of(task.claim->copies[frame]),
                         .is_packed = at.is_packed,
                         .is_written = !task.footprint.frames[frame].written.empty()});
   }

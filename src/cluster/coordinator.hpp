@@ -16,7 +16,7 @@
 
 namespace heddle::cluster {
 
-/// Rank 0's thread for the network. It turns the scheduler's decisions into orders, and the other
+/// Rank 0's end of the network. It turns the scheduler's decisions into orders, and the other
 /// ranks' replies into finished transfers and tasks.
 class Coordinator {
  public:
@@ -62,7 +62,7 @@ class Coordinator {
 
   std::vector<policy::NodePlace> make_places(std::span<const Member> members);
   void name_lanes(std::span<const Member> members);
-  void run();
+  Pacer::Turn take_turn();
   [[nodiscard]] bool is_idle() const noexcept;
 
   bool listen();

@@ -11,9 +11,6 @@
 namespace heddle::cluster {
 namespace {
 
-/// The reply for a shorter task waits for others to go with it.
-constexpr double reply_at_once_seconds = 50e-6;
-
 /// What a record needs in place of a log.
 struct Luggage {
   std::unique_ptr<std::byte[]> record;
@@ -128,7 +125,8 @@ void Guests::conclude(std::unique_ptr<devices::Task> task,
          .seconds = seconds,
          .executor = static_cast<std::uint32_t>(executor)},
         task->failure);
-  if (here_.fetch_sub(1, std::memory_order_relaxed) == 1 || seconds > reply_at_once_seconds) {
+  // Otherwise this worker sends the reply, or it waits to go with those of other short tasks.
+  if (here_.fetch_sub(1, std::memory_order_relaxed) == 1 || task->space != data::host) {
     pacer_.wake();
   }
 }

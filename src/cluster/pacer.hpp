@@ -1,15 +1,21 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <mutex>
 
+#include "devices/runtime.hpp"
 #include "platform/clock.hpp"
 #include "platform/parker.hpp"
 
 namespace heddle::cluster {
 
-/// Paces the thread that calls MPI. MPI cannot sleep until a message comes, and that thread shares
-/// a core with a worker, so it naps between polls: the longer, the less is going on.
-class Pacer {
+/// Decides who polls the network, and when. One thread at a time takes a turn.
+///
+/// MPI cannot sleep until a message comes, so a thread polls, and naps in between: the longer, the
+/// less is going on. It shares the workers' cores, and may wait milliseconds for one. So each worker
+/// also takes a turn between its tasks.
+class Pacer final : public devices::Courier {
  public:
   enum class Traffic : std::uint8_t {
     none,
@@ -17,19 +23,31 @@ class Pacer {
     blocks,  // They move only while both ends poll.
   };
 
-  /// The thread itself, before its first turn.
-  static void prepare_thread() noexcept;
-  /// After each turn. While a worker has nothing to do, the core is free for polling.
-  void rest(bool was_active, Traffic traffic, bool has_free_core) noexcept;
+  struct Turn {
+    bool was_active = false;
+    Traffic traffic = Traffic::none;
+    bool is_last = false;
+  };
 
-  /// Any thread. The second leaves a short nap alone, so that small tasks go in batches.
-  void wake() noexcept { parker_.unpark(); }
-  void nudge() noexcept;
+  explicit Pacer(std::function<Turn()> take_turn) : take_turn_(std::move(take_turn)) {}
+
+  /// The body of that thread. It returns after the last turn.
+  void run(const devices::Runtime& runtime);
+
+  void wake() noexcept override { parker_.unpark(); }
+  void nudge() noexcept override;
+  void lend_a_hand() noexcept override;
 
  private:
+  void take_turn();
+
+  const std::function<Turn()> take_turn_;
   platform::Parker parker_;
-  platform::Instant last_active_ = platform::Clock::now();
   std::atomic<bool> expects_nothing_{true};  // relaxed: a missed nudge costs one nap.
+
+  std::mutex mutex_;
+  Turn latest_;
+  platform::Instant last_active_ = platform::Clock::now();
 };
 
 }  // namespace heddle::cluster

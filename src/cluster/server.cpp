@@ -26,34 +26,36 @@ void add_access(std::vector<deps::Access>& accesses, std::uintptr_t base, const 
 Server::Server(Network& network, const devices::Catalogue& catalogue)
     : network_(network),
       runtime_(devices::Runtime::instance()),
+      pacer_([this] { return take_turn(); }),
       guests_(catalogue, pacer_),
-      wire_(network) {}
+      wire_(network) {
+  devices::Runtime::Lock(runtime_).set_courier(pacer_);
+}
 
 void Server::serve() {
-  std::thread thread([this] { run(); });
+  std::thread thread([this] {
+    pacer_.run(runtime_);
+    guests_.dismiss();
+  });
   guests_.serve();
   thread.join();
 }
 
-void Server::run() {
-  Pacer::prepare_thread();
-  while (!is_stopping_ || !wire_.is_idle()) {
-    const bool has_heard = listen();
-    const bool has_waited = poll_devices();
-    guests_.take_replies(replies_);
-    const bool has_spoken = !replies_.empty();
-    if (has_spoken) {
-      post_replies();
-    }
-    if (!ready_.empty()) {
-      guests_.submit(std::exchange(ready_, {}));
-    }
-    const bool is_moving = !wire_.is_idle() || !device_waits_.empty();
-    pacer_.rest(has_heard || has_waited || has_spoken,
-                is_moving ? Pacer::Traffic::blocks : Pacer::Traffic::tasks,
-                runtime_.has_free_core());
+Pacer::Turn Server::take_turn() {
+  const bool has_heard = listen();
+  const bool has_waited = poll_devices();
+  guests_.take_replies(replies_);
+  const bool has_spoken = !replies_.empty();
+  if (has_spoken) {
+    post_replies();
   }
-  guests_.dismiss();
+  if (!ready_.empty()) {
+    guests_.submit(std::exchange(ready_, {}));
+  }
+  const bool is_moving = !wire_.is_idle() || !device_waits_.empty();
+  return {.was_active = has_heard || has_waited || has_spoken,
+          .traffic = is_moving ? Pacer::Traffic::blocks : Pacer::Traffic::tasks,
+          .is_last = is_stopping_ && !is_moving};
 }
 
 void Server::post_replies() {

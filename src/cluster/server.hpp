@@ -28,7 +28,7 @@ class Server {
     std::function<void()> then;
   };
 
-  void run();
+  Pacer::Turn take_turn();
   void post_replies();
   bool listen();
   void obey(Order order, detail::parcel_reader& in);

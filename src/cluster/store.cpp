@@ -1,34 +1,20 @@
 #include "cluster/store.hpp"
 
-#include <cstdlib>
-#include <heddle/cluster.hpp>
 #include <ranges>
-#include <string>
 #include <utility>
-
-#include "platform/errors.hpp"
 
 namespace heddle::cluster {
 
-void Store::Freer::operator()(void* memory) const noexcept { std::free(memory); }
-
 void Store::allocate(const Allocation& wanted) {
-  constexpr std::size_t alignment = 256;
-  std::size_t room = wanted.bytes + alignment;
-  std::unique_ptr<void, Freer> allocation(std::calloc(room, 1));
-  void* start = allocation.get();
-  if (start == nullptr) {
-    platform::fatal("rank " + std::to_string(this_node()) + " has no memory for " +
-                    std::to_string(wanted.bytes) + " more bytes; lower HEDDLE_NODE_MEMORY");
-  }
-  std::align(alignment, wanted.bytes, start, room);
-  buffers_[wanted.buffer] = {.allocation = std::move(allocation),
-                             .memory = {static_cast<std::byte*>(start), wanted.bytes}};
+  buffers_[wanted.buffer] = {.memory = arena_.allocate(wanted.bytes), .bytes = wanted.bytes};
 }
 
 void Store::release(BufferId buffer) noexcept { buffers_.erase(buffer); }
 
-std::span<std::byte> Store::memory_of(BufferId buffer) const { return buffers_.at(buffer).memory; }
+std::span<std::byte> Store::memory_of(BufferId buffer) const {
+  const Buffer& found = buffers_.at(buffer);
+  return {found.memory.get(), found.bytes};
+}
 
 void Store::follow_earlier(Step& step, Use use) {
   for (const auto& [earlier, writes] : std::views::reverse(buffers_.at(use.buffer).steps)) {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cluster/arena.hpp"
 #include "cluster/protocol.hpp"
 
 namespace heddle::cluster {
@@ -46,19 +47,16 @@ class Store {
   void when_ready(std::span<const Operand> operands, std::function<void()> action);
 
  private:
-  struct Freer {
-    void operator()(void* memory) const noexcept;
-  };
-
   struct Buffer {
-    std::unique_ptr<void, Freer> allocation;
-    std::span<std::byte> memory;
+    Arena::Memory memory;
+    std::size_t bytes = 0;
     std::vector<std::pair<Step*, bool>> steps{};  // Unfinished, and whether each writes.
   };
 
   void follow_earlier(Step& step, Use use);
   void start_ready();
 
+  Arena arena_;
   std::unordered_map<BufferId, Buffer> buffers_;
   std::vector<Step*> ready_;
   bool is_starting_ = false;

@@ -49,22 +49,21 @@ void Wire::post_block(std::list<Stream>::iterator stream) {
   const End& end = stream->end;
   const std::size_t bytes = std::min(stream->block_bytes, stream->unposted);
   auto* const block = new Block{.stream = stream, .start = stream->next, .bytes = bytes};
-  std::byte* memory = nullptr;
+  const std::uintptr_t first = end.base + (end.pieces.front().*own_side(end)).offset;
   if (stream->is_direct) {
-    const std::size_t first = (end.pieces.front().*own_side(end)).offset;
-    memory = platform::pointer_to<std::byte>(end.base + first + stream->next.offset);
+    block->memory = platform::pointer_to<std::byte>(first + stream->next.offset);
     stream->next.offset += bytes;
   } else {
     block->staging = take_staging();
-    memory = block->staging.get();
-    stream->next = walk(end, stream->next, bytes, end.is_sender ? memory : nullptr);
+    block->memory = block->staging.get() + (first % most_skew);
+    stream->next = walk(end, stream->next, bytes, end.is_sender ? block->memory : nullptr);
   }
   stream->unposted -= bytes;
   ++stream->in_flight;
   if (end.is_sender) {
-    network_.send(end.peer, end.tag, {memory, bytes}, block);
+    network_.send(end.peer, end.tag, {block->memory, bytes}, block);
   } else {
-    network_.receive(end.peer, end.tag, {memory, bytes}, block);
+    network_.receive(end.peer, end.tag, {block->memory, bytes}, block);
   }
 }
 
@@ -80,7 +79,7 @@ bool Wire::poll() {
 void Wire::finish_block(std::unique_ptr<Block> block) {
   const auto stream = block->stream;
   if (block->staging && !stream->end.is_sender) {
-    walk(stream->end, block->start, block->bytes, block->staging.get());
+    walk(stream->end, block->start, block->bytes, block->memory);
   }
   if (block->staging && spare_.size() < most_spare_blocks) {
     spare_.push_back(std::move(block->staging));
@@ -97,7 +96,7 @@ void Wire::finish_block(std::unique_ptr<Block> block) {
 
 Wire::Staging Wire::take_staging() {
   if (spare_.empty()) {
-    return std::make_unique_for_overwrite<std::byte[]>(packed_block_bytes);
+    return arena_.allocate(packed_block_bytes + most_skew);
   }
   Staging staging = std::move(spare_.back());
   spare_.pop_back();

@@ -7,10 +7,15 @@
 #include <span>
 #include <vector>
 
+#include "cluster/arena.hpp"
 #include "cluster/network.hpp"
 #include "data/pieces.hpp"
 
 namespace heddle::cluster {
+
+/// Bytes keep their place in a cache line wherever they go, since some processors copy at half the
+/// speed between places that differ.
+inline constexpr std::size_t most_skew = 64;
 
 /// This rank's ends of the transfers between ranks.
 ///
@@ -38,7 +43,7 @@ class Wire {
   static constexpr std::size_t most_staged = std::size_t{1} << 20U;
 
  private:
-  using Staging = std::unique_ptr<std::byte[]>;
+  using Staging = Arena::Memory;
 
   /// A place in a list of pieces.
   struct Cursor {
@@ -53,6 +58,7 @@ class Wire {
     Cursor start{};
     std::size_t bytes = 0;
     Staging staging{};
+    std::byte* memory = nullptr;
   };
 
   struct Stream {
@@ -70,6 +76,7 @@ class Wire {
   static Cursor walk(const End& end, Cursor from, std::size_t bytes, std::byte* packed) noexcept;
 
   Network& network_;
+  Arena arena_;
   std::list<Stream> streams_;
   std::vector<Staging> spare_;
   std::vector<void*> done_;

@@ -5,6 +5,12 @@
 #include "devices/runtime.hpp"
 
 namespace heddle::devices {
+namespace {
+
+/// After a shorter task, polling the network would be a large part of the cost.
+constexpr double least_seconds_to_poll = 50e-6;
+
+}  // namespace
 
 thread_local constinit Employer::Running Employer::running_;
 
@@ -35,9 +41,13 @@ bool Employer::run_next(sched::TaskFrame& frame, const policy::Board::Filter& su
     lock->finish(*task, policy::Scheduler::Outcome::done, task->seconds);
   }
   Runtime& same_runtime = runtime;
+  Courier* const courier = task->seconds >= least_seconds_to_poll ? runtime.courier() : nullptr;
   std::vector<policy::Job*> released;
   conclude(std::move(task), released);
   same_runtime.submit(released, data::host);
+  if (courier != nullptr) {
+    courier->lend_a_hand();
+  }
   return true;
 }
 

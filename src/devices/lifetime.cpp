@@ -54,17 +54,17 @@ Runtime* Runtime::started() noexcept {
 
 Runtime& Runtime::instance() {
   Runtime* const runtime = started();
-  return runtime != nullptr ? *runtime : start({}, {});
+  return runtime != nullptr ? *runtime : start({});
 }
 
-Runtime& Runtime::lead(std::vector<policy::NodePlace> others, std::function<void(bool)> wake) {
+Runtime& Runtime::lead(std::vector<policy::NodePlace> others) {
   if (started() != nullptr) {
     throw error("call heddle::use_cluster before the first named task, and before devices_in_use");
   }
-  return start(std::move(others), std::move(wake));
+  return start(std::move(others));
 }
 
-Runtime& Runtime::start(std::vector<policy::NodePlace> others, std::function<void(bool)> wake) {
+Runtime& Runtime::start(std::vector<policy::NodePlace> others) {
   sched::Pool::instance();  // The settings are fixed from here on.
   const std::lock_guard guard(runtime_mutex);
   if (started() == nullptr) {
@@ -76,7 +76,6 @@ Runtime& Runtime::start(std::vector<policy::NodePlace> others, std::function<voi
     std::unique_ptr<placement_policy> chosen(std::exchange(given_policy, nullptr));
     chosen = chosen ? std::move(chosen) : policy::make_policy(settings.policy);
     auto* runtime = new Runtime(settings, std::move(devices), std::move(chosen), std::move(others));
-    runtime->wake_network_ = std::move(wake);
     runtime->start_threads();
     the_runtime.store(runtime, std::memory_order_release);
     std::atexit(save_costs);

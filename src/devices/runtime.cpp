@@ -152,9 +152,10 @@ std::string Runtime::describe(const data::Transfer& transfer) {
 }
 
 void Runtime::wake_threads() {
-  const bool has_transfer = remote_kinds_ != 0 && scheduler_.directory.network().has_ready();
-  if (has_transfer || scheduler_.nodes.has_jobs_to_send()) {
-    wake_network_(has_transfer);
+  if (courier_ != nullptr && scheduler_.directory.network().has_ready()) {
+    courier_->wake();
+  } else if (courier_ != nullptr && scheduler_.nodes.has_jobs_to_send()) {
+    courier_->nudge();
   }
   for (Space space = 1; space <= devices_.size(); ++space) {
     Bells& bells = bells_[space - 1];
@@ -184,6 +185,9 @@ std::shared_ptr<data::Transfer> Runtime::Lock::await_transfer(Space space, Direc
 std::exception_ptr Runtime::Lock::await(data::Prerequisites transfers) {
   if (!transfers.poll()) {
     runtime_.wake_threads();
+    if (runtime_.courier_ != nullptr) {
+      runtime_.courier_->wake();
+    }
     runtime_.transfer_ended_.wait(guard_, [&] { return transfers.poll(); });
   }
   return transfers.failure();

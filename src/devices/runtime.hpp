@@ -5,7 +5,6 @@
 #include <deque>
 #include <exception>
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -18,15 +17,28 @@
 
 namespace heddle::devices {
 
+/// Whoever serves the network, on a rank of a cluster.
+class Courier {
+ public:
+  /// There is something to send, or a core to poll on. The runtime's lock may be held.
+  virtual void wake() noexcept = 0;
+  /// The same for what may wait a little, to go in a batch.
+  virtual void nudge() noexcept = 0;
+  /// A worker, between tasks and with no lock, polls unless somebody else is doing so.
+  virtual void lend_a_hand() noexcept = 0;
+
+ protected:
+  ~Courier() = default;
+};
+
 /// The process's devices, their threads, and the scheduler behind one lock. Like the pool, it
 /// starts on first use and is never destroyed.
 class Runtime final : public deps::Devices {
  public:
   /// Throws `heddle::error` for a bad setting or a device that cannot be opened.
   static Runtime& instance();
-  /// The same on rank 0 of a cluster, where it must not have started. `wake` is called under the
-  /// lock whenever there is something to send, and is told whether a transfer is among it.
-  static Runtime& lead(std::vector<policy::NodePlace> others, std::function<void(bool)> wake);
+  /// The same on rank 0 of a cluster, where it must not have started.
+  static Runtime& lead(std::vector<policy::NodePlace> others);
   /// Null if it has not started.
   static Runtime* started() noexcept;
   /// Throws `heddle::error` if it has.
@@ -44,6 +56,8 @@ class Runtime final : public deps::Devices {
 
     policy::Scheduler* operator->() const noexcept { return &runtime_.scheduler_; }
 
+    /// Before a cluster's first task.
+    void set_courier(Courier& given) noexcept { runtime_.courier_ = &given; }
     void end(data::Transfer& transfer, std::exception_ptr failure, double seconds);
 
     // These let go of the lock while they wait. A failure is that of a transfer.
@@ -70,6 +84,8 @@ class Runtime final : public deps::Devices {
   /// A guess: whether some worker is running no task of the scheduler's.
   [[nodiscard]] bool has_free_core() const noexcept;
   std::atomic<std::size_t> busy_workers{0};
+  /// Null outside a cluster.
+  [[nodiscard]] Courier* courier() const noexcept { return courier_; }
 
   /// Even with no jobs, it lets the devices take more.
   void submit(std::span<policy::Job* const> jobs, data::Space origin);
@@ -92,7 +108,7 @@ class Runtime final : public deps::Devices {
   Runtime(const platform::Settings& settings, std::vector<std::unique_ptr<Device>> devices,
           std::unique_ptr<placement_policy> policy, std::vector<policy::NodePlace> others);
 
-  static Runtime& start(std::vector<policy::NodePlace> others, std::function<void(bool)> wake);
+  static Runtime& start(std::vector<policy::NodePlace> others);
   [[nodiscard]] std::vector<policy::NodePlace> with_own(std::vector<policy::NodePlace> others) const;
   void load_costs(const std::string& setting);
   static void save_costs() noexcept;
@@ -104,7 +120,7 @@ class Runtime final : public deps::Devices {
   const std::vector<std::unique_ptr<Device>> devices_;
   const detail::processor_set kinds_;
   const detail::processor_set remote_kinds_;
-  std::function<void(bool)> wake_network_;
+  Courier* courier_ = nullptr;
   std::filesystem::path cost_file_;  // Empty if they are not kept.
 
   std::mutex mutex_;

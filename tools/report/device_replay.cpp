@@ -20,18 +20,16 @@ Nanoseconds at_most(std::uint64_t given, Nanoseconds limit) noexcept {
 
 }  // namespace
 
-void DeviceReplay::play(const Cursor& event) {
+void DeviceReplay::play(const Cursor& event, std::uint32_t stream) {
   switch (event.event()) {
     case trace::Event::launch:
       return launch(event);
     case trace::Event::land:
       return land(event);
     case trace::Event::transfer:
-      return begin_transfer(event);
-    case trace::Event::arrive:
-      return end_transfer(event.field(0));
+      return begin_transfer(event, stream);
     default:
-      event.reject("an event is in the wrong stream");
+      return end_transfer({event.field(0), event.field(0) == 0 ? stream : 0});
   }
 }
 
@@ -76,14 +74,15 @@ void DeviceReplay::land(const Cursor& event) {
   run.marks.push_back({Mark::Type::queued, lane, launch_time, start - launch_time, task});
 }
 
-void DeviceReplay::begin_transfer(const Cursor& event) {
-  end_transfer(event.field(3));
+void DeviceReplay::begin_transfer(const Cursor& event, std::uint32_t stream) {
+  const Flight flight{event.field(3), event.field(3) == 0 ? stream : 0};
+  end_transfer(flight);
   const std::vector<Catalogue::Device>& devices = stage_.catalogue.devices();
   const Id device = event.field_below(0, devices.size());
   const bool is_to_host = event.field(1) != 0;
   const std::string name = (is_to_host ? "copies from " : "copies to ") + devices[device].name;
-  const std::uint64_t link = (std::uint64_t{stream_} << 32U) + (2 * std::uint64_t{device}) + (is_to_host ? 1 : 0);
-  transfers_[event.field(3)] = {.type = Mark::Type::transfer,
+  const std::uint64_t link = (std::uint64_t{flight.second} << 32U) + (2 * std::uint64_t{device}) + (is_to_host ? 1 : 0);
+  transfers_[flight] = {.type = Mark::Type::transfer,
                                 .lane = stage_.lane_of(Lane::Type::link, link, name),
                                 .start = stage_.ledger.now(),
                                 .detail = event.field(2)};
@@ -91,8 +90,8 @@ void DeviceReplay::begin_transfer(const Cursor& event) {
 }
 
 /// Transfers that share a link are shown one after the other.
-void DeviceReplay::end_transfer(std::uint64_t tag) {
-  const auto entry = transfers_.extract(tag);
+void DeviceReplay::end_transfer(Flight flight) {
+  const auto entry = transfers_.extract(flight);
   if (!entry) {
     return;
   }

@@ -1,20 +1,25 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "thread_replay.hpp"
 
 namespace heddle::report {
 
-/// The events of a thread that launches a device's tasks, or copies its data, or does both for
-/// the other ranks.
+/// The tasks and copies of the devices and the other ranks, from whichever thread has served them.
 class DeviceReplay {
  public:
-  DeviceReplay(Stage& stage, std::uint32_t stream) : stage_(stage), stream_(stream) {}
+  explicit DeviceReplay(Stage& stage) : stage_(stage) {}
 
-  void play(const Cursor& event);
+  [[nodiscard]] static bool plays(trace::Event event) noexcept {
+    return event >= trace::Event::launch && event <= trace::Event::arrive;
+  }
+  void play(const Cursor& event, std::uint32_t stream);
 
  private:
+  using Flight = std::pair<std::uint64_t, std::uint32_t>;  // A tag, or else a stream.
+
   struct Launched {
     Id task;
     Id device;
@@ -23,14 +28,13 @@ class DeviceReplay {
 
   void launch(const Cursor& event);
   void land(const Cursor& event);
-  void begin_transfer(const Cursor& event);
-  void end_transfer(std::uint64_t tag);
+  void begin_transfer(const Cursor& event, std::uint32_t stream);
+  void end_transfer(Flight flight);
 
   Stage& stage_;
-  std::uint32_t stream_;
   std::unordered_map<Handle, Launched> launched_;
   std::unordered_map<Id, Nanoseconds> busy_until_;  // By lane.
-  std::unordered_map<std::uint64_t, Mark> transfers_;  // By tag.
+  std::map<Flight, Mark> transfers_;
 };
 
 }  // namespace heddle::report

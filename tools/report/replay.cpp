@@ -17,7 +17,6 @@ struct Player {
   Cursor* cursor;
   Nanoseconds due = 0;
   std::optional<ThreadReplay> thread{};
-  std::optional<DeviceReplay> device{};
 };
 
 /// Where the clock cannot tell events apart, what ends goes before what may have waited for it.
@@ -90,14 +89,16 @@ class Replay {
   /// Plays its next event, and queues it for the one after.
   void play(Player& player) {
     Cursor& event = *player.cursor;
-    if (player.thread) {
+    if (DeviceReplay::plays(event.event())) {
+      devices_.play(event, player.number);
+    } else if (player.thread) {
       player.thread->play(event);
-    } else if (event.event() == Event::thread && !player.device) {
+    } else if (event.event() == Event::thread) {
       const Id lane = stage_.lane_of(Lane::Type::worker, event.field(1),
                                      "worker " + std::to_string(event.field(1)));
       player.thread.emplace(stage_, lane, static_cast<trace::Role>(event.field_below(0, 3)));
     } else {
-      (player.device ? *player.device : player.device.emplace(stage_, player.number)).play(event);
+      event.reject("an event is in the wrong stream");
     }
     if (event.advance()) {
       player.due = event.time();
@@ -127,6 +128,7 @@ class Replay {
   }
 
   Stage stage_;
+  DeviceReplay devices_{stage_};
   std::list<Player> players_;
   std::vector<Player*> queue_;
 };
