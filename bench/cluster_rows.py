@@ -19,13 +19,17 @@ def cholesky_contenders(runtimes: Runtimes) -> dict[tuple[str, int, int], Conten
     alone = replace(runtimes.heddle, path=runtimes.heddle.path.with_name("cluster"))
     peer = partial(on_ranks, runtimes, "cluster_peers")
     # StarPU's thread for MPI spins on a worker's core unless it may yield.
-    starpu = {**runtimes.starpu.environment, "STARPU_WORKERS_NOBIND": "1"}
+    starpu = {**runtimes.starpu.environment, "STARPU_WORKERS_GETBIND": "1"}
     yielding = {**starpu, "OMPI_MCA_mpi_yield_when_idle": "1"}
     contenders: dict[tuple[str, int, int], Contender] = {}
     for tile in (256, 512):
-        contenders["Heddle", tile, 0] = partial(on_ranks, runtimes, "cluster", "cholesky", str(tile))
+        contenders["Heddle", tile, 0] = partial(
+            on_ranks, runtimes, "cluster", "cholesky", str(tile)
+        )
         contenders["one process", tile, 0] = partial(alone.run, "cholesky", str(tile))
-        for variant, (dealt, setting) in enumerate(product(("rows", "columns"), (starpu, yielding))):
+        for variant, (dealt, setting) in enumerate(
+            product(("rows", "columns"), (starpu, yielding))
+        ):
             contenders["StarPU-MPI", tile, variant] = partial(
                 peer, "starpu", str(tile), dealt, setting=setting
             )

@@ -105,9 +105,7 @@ void round_trips() {
 
 void sweep(int side, double microseconds) {
   std::vector<int> cells(static_cast<std::size_t>((side + 1) * (side + 1)));
-  const auto cell = [&](int i, int j) -> int& {
-    return cells[(i * (side + 1)) + j];
-  };
+  const auto cell = [&](int i, int j) -> int& { return cells[(i * (side + 1)) + j]; };
   heddle::scope tasks;
   for (int i = 1; i <= side; ++i) {
     for (int j = 1; j <= side; ++j) {

@@ -55,7 +55,8 @@ void empty_tasks(const Arguments& words) {
     return bench::seconds_of([&] {
       heddle::scope tasks;
       for (const double& number : numbers) {
-        words.empty() ? tasks.spawn({.node = 1}, nothing) : tasks.spawn({.node = 1}, nothing, in(number));
+        words.empty() ? tasks.spawn({.node = 1}, nothing)
+                      : tasks.spawn({.node = 1}, nothing, in(number));
       }
     });
   });
@@ -76,8 +77,9 @@ void bandwidth(const Arguments& words) {
     });
   });
   const heddle::cluster_totals totals = heddle::cluster_statistics();
-  bench::report("gb_per_second",
-                1e-9 * static_cast<double>(totals.bytes_from_node_0 + totals.bytes_to_node_0) / 20 / seconds);
+  bench::report(
+      "gb_per_second",
+      1e-9 * static_cast<double>(totals.bytes_from_node_0 + totals.bytes_to_node_0) / 20 / seconds);
 }
 
 void idle(const Arguments& /*words*/) {

@@ -33,16 +33,19 @@ void scalapack(const Arguments& words) {
   Cblacs_gridinit(&context, "Row", rows, bench::ranks() / rows);
   const std::array whole{1, context, order, order, order, order, 0, 0, order};
   const std::array dealt{1, context, order, order, side, side, 0, 0, (order / rows) + side};
-  std::vector<double> part(static_cast<std::size_t>(dealt.back()) * ((order * rows / bench::ranks()) + side));
+  std::vector<double> part(static_cast<std::size_t>(dealt.back()) *
+                           ((order * rows / bench::ranks()) + side));
   bench::CholeskyProblem problem(bench::rank() == 0);
   double* const matrix = problem.matrix().data;
   problem.measure([&] {
     return seconds_on_ranks([&] {
       const int first = 1;
       int fault = 0;
-      Cpdtrmr2d("L", "N", order, order, matrix, 1, 1, whole.data(), part.data(), 1, 1, dealt.data(), context);
+      Cpdtrmr2d("L", "N", order, order, matrix, 1, 1, whole.data(), part.data(), 1, 1, dealt.data(),
+                context);
       pdpotrf_("L", &order, part.data(), &first, &first, dealt.data(), &fault);
-      Cpdtrmr2d("L", "N", order, order, part.data(), 1, 1, dealt.data(), matrix, 1, 1, whole.data(), context);
+      Cpdtrmr2d("L", "N", order, order, part.data(), 1, 1, dealt.data(), matrix, 1, 1, whole.data(),
+                context);
     });
   });
 }
@@ -70,9 +73,10 @@ class StarpuCholesky {
     for (int j = 0; j < count_; ++j) {
       for (int i = j; i < count_; ++i) {
         const bool is_here = bench::rank() == 0;
-        starpu_matrix_data_register(&tile(i, j), is_here ? STARPU_MAIN_RAM : -1,
-                                    is_here ? std::bit_cast<uintptr_t>(&a(long{i} * side, long{j} * side)) : 0,
-                                    is_here ? order : side, side, side, sizeof(double));
+        starpu_matrix_data_register(
+            &tile(i, j), is_here ? STARPU_MAIN_RAM : -1,
+            is_here ? std::bit_cast<uintptr_t>(&a(long{i} * side, long{j} * side)) : 0,
+            is_here ? order : side, side, side, sizeof(double));
         starpu_mpi_data_register(tile(i, j), (j * count_) + i, 0);
         starpu_mpi_data_migrate(MPI_COMM_WORLD, tile(i, j), (deals_rows ? i : j) % bench::ranks());
       }
@@ -86,7 +90,7 @@ class StarpuCholesky {
         starpu_mpi_get_data_on_node_detached(MPI_COMM_WORLD, tile(i, k), 0, nullptr, nullptr);
       }
     }
-    starpu_mpi_wait_for_all(MPI_COMM_WORLD);
+    starpu_task_wait_for_all();
     std::erase(tiles_, nullptr);
     std::ranges::for_each(tiles_, starpu_data_unregister);
   }
@@ -95,7 +99,8 @@ class StarpuCholesky {
   starpu_data_handle_t& tile(int i, int j) { return tiles_[(j * count_) + i]; }
 
   static void add(starpu_codelet& codelet, int priority, auto... modes_and_tiles) {
-    starpu_mpi_task_insert(MPI_COMM_WORLD, &codelet, STARPU_PRIORITY, priority, modes_and_tiles..., 0);
+    starpu_mpi_task_insert(MPI_COMM_WORLD, &codelet, STARPU_PRIORITY, priority, modes_and_tiles...,
+                           0);
   }
 
   void add_step(int k) {
@@ -113,20 +118,27 @@ class StarpuCholesky {
   }
 
   int count_;
-  std::vector<starpu_data_handle_t> tiles_ = std::vector<starpu_data_handle_t>(static_cast<std::size_t>(count_) * count_);
+  std::vector<starpu_data_handle_t> tiles_ =
+      std::vector<starpu_data_handle_t>(static_cast<std::size_t>(count_) * count_);
   starpu_codelet potrf_ = codelet_for(1, [](void** t, void*) { demo::potrf(tile_in(t[0]), 0); });
-  starpu_codelet trsm_ = codelet_for(2, [](void** t, void*) { demo::trsm(tile_in(t[0]), tile_in(t[1])); });
-  starpu_codelet syrk_ = codelet_for(2, [](void** t, void*) { demo::syrk(tile_in(t[0]), tile_in(t[1])); });
-  starpu_codelet gemm_ = codelet_for(3, [](void** t, void*) { demo::gemm(tile_in(t[0]), tile_in(t[1]), tile_in(t[2])); });
+  starpu_codelet trsm_ =
+      codelet_for(2, [](void** t, void*) { demo::trsm(tile_in(t[0]), tile_in(t[1])); });
+  starpu_codelet syrk_ =
+      codelet_for(2, [](void** t, void*) { demo::syrk(tile_in(t[0]), tile_in(t[1])); });
+  starpu_codelet gemm_ = codelet_for(
+      3, [](void** t, void*) { demo::gemm(tile_in(t[0]), tile_in(t[1]), tile_in(t[2])); });
 };
 
 /// The same arguments.
 void starpu(const Arguments& words) {
-  bench::require(starpu_mpi_init_conf(nullptr, nullptr, 0, MPI_COMM_WORLD, nullptr) == 0, "StarPU did not start");
+  bench::require(starpu_mpi_init_conf(nullptr, nullptr, 0, MPI_COMM_WORLD, nullptr) == 0,
+                 "StarPU did not start");
   bench::CholeskyProblem problem(bench::rank() == 0);
   problem.measure([&] {
     starpu_mpi_barrier(MPI_COMM_WORLD);
-    return bench::seconds_of([&] { StarpuCholesky(problem.matrix(), std::stoi(words.at(0)), words.at(1) == "rows").run(); });
+    return bench::seconds_of([&] {
+      StarpuCholesky(problem.matrix(), std::stoi(words.at(0)), words.at(1) == "rows").run();
+    });
   });
   starpu_mpi_shutdown();
 }

@@ -46,10 +46,11 @@ Result run_with_devices(const Demo& demo) {
   if (demo.uses_cluster) {
     const heddle::cluster_totals cluster = heddle::cluster_statistics();
     const auto has_worked = [](std::uint64_t tasks) { return tasks > 0; };
-    result.figures.insert(result.figures.end(),
-                          {{"ranks", heddle::node_count()},
-                           {"ranks_with_work", std::max(std::ranges::count_if(cluster.tasks, has_worked), 1L)},
-                           {"remote_tasks", static_cast<long>(cluster.remote_tasks)}});
+    result.figures.insert(
+        result.figures.end(),
+        {{"ranks", heddle::node_count()},
+         {"ranks_with_work", std::max(std::ranges::count_if(cluster.tasks, has_worked), 1L)},
+         {"remote_tasks", static_cast<long>(cluster.remote_tasks)}});
   }
   return result;
 }

@@ -62,8 +62,9 @@ class scope {
 
   template <class Body, class... Arguments>
   [[gnu::always_inline]] void spawn(const options& given, Body&& body, Arguments&&... arguments) {
-    append(detail::given_options{.label = given.label, .priority = given.priority, .node = given.node},
-           std::forward<Body>(body), detail::as_argument(std::forward<Arguments>(arguments))...);
+    append(
+        detail::given_options{.label = given.label, .priority = given.priority, .node = given.node},
+        std::forward<Body>(body), detail::as_argument(std::forward<Arguments>(arguments))...);
   }
 
   /// Returns when every task has finished and its data is back from the devices. Rethrows the

@@ -96,7 +96,9 @@ node_grid::node_grid(MPI_Comm communicator, const integers& shape)
 
 node_grid node_grid::world(const integers& shape) {
   if (node_count() > 1) {
-    throw error("node_grid::world() needs every rank to run main, and after use_cluster() only rank 0 does");
+    throw error(
+        "node_grid::world() needs every rank to run main, and after use_cluster() only rank 0 "
+        "does");
   }
   arrays::start_mpi();
   return node_grid(MPI_COMM_WORLD, shape);

@@ -17,7 +17,9 @@ void warn_unless_soon_over(transfer& pending) {
   const platform::Instant deadline = platform::Clock::now() + std::chrono::seconds(5);
   platform::poll_until({}, [&] { return pending.test() || platform::Clock::now() > deadline; });
   if (!pending.test()) {
-    platform::warn("an exception has been thrown on this rank, and cannot be caught until a transfer ends; the other ranks have not yet done their part of it");
+    platform::warn(
+        "an exception has been thrown on this rank, and cannot be caught until a transfer ends; "
+        "the other ranks have not yet done their part of it");
   }
 }
 

@@ -31,7 +31,8 @@ constexpr std::size_t usual_slab_bytes = std::size_t{1} << 26U;
 class Arena::Slab {
  public:
   explicit Slab(std::size_t bytes) {
-    void* const start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* const start =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) {
       lack_memory(bytes);
     }

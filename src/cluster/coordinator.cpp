@@ -169,8 +169,8 @@ void Coordinator::read(const Letter& letter) {
       task.seconds = outcome.seconds;
     }
     trace::emit(trace::Event::land,
-                {platform::address_of(&task.record), nanoseconds(outcome.seconds),
-                 outcome.executor, nanoseconds(sent_at - outcome.ended_at)});
+                {platform::address_of(&task.record), nanoseconds(outcome.seconds), outcome.executor,
+                 nanoseconds(sent_at - outcome.ended_at)});
     returned_.push_back(&task);
   }
 }
@@ -282,7 +282,8 @@ void Coordinator::order_transfer(int tag) {
   }
 }
 
-void Coordinator::order_move(int rank, Order order, Move move, const std::vector<data::Piece>& pieces) {
+void Coordinator::order_move(int rank, Order order, Move move,
+                             const std::vector<data::Piece>& pieces) {
   Parcel& out = outbox(rank);
   put(out, order);
   put(out, move);
@@ -298,7 +299,8 @@ void Coordinator::order_task(Task& task) {
   }
   const int rank = rank_of(task.space);
   if (task.failure) {
-    task.failure = devices::in_context(task.failure, task.title() + " cannot go to " + node_of(rank).name);
+    task.failure =
+        devices::in_context(task.failure, task.title() + " cannot go to " + node_of(rank).name);
     returned_.push_back(&task);
     return;
   }
@@ -311,7 +313,8 @@ void Coordinator::order_task(Task& task) {
                         .is_packed = at.is_packed,
                         .is_written = !task.footprint.frames[frame].written.empty()});
   }
-  trace::emit(trace::Event::launch, {platform::address_of(&task.record), node_of(rank).first_lane + 1});
+  trace::emit(trace::Event::launch,
+              {platform::address_of(&task.record), node_of(rank).first_lane + 1});
   Parcel& out = outbox(rank);
   put(out, Order::run);
   put(out, Assignment{.ticket = platform::address_of(&task),

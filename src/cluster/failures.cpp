@@ -32,16 +32,17 @@ constexpr FailureType standard{.includes = is_a<Exception>, .make = [](const err
                                }};
 
 /// A derived type comes before its base.
-constexpr std::array failure_types{
-    standard<std::domain_error>, standard<std::invalid_argument>, standard<std::length_error>,
-    standard<std::out_of_range>, standard<std::logic_error>,      standard<std::range_error>,
-    standard<std::overflow_error>, standard<std::underflow_error>};
+constexpr std::array failure_types{standard<std::domain_error>,   standard<std::invalid_argument>,
+                                   standard<std::length_error>,   standard<std::out_of_range>,
+                                   standard<std::logic_error>,    standard<std::range_error>,
+                                   standard<std::overflow_error>, standard<std::underflow_error>};
 
 }  // namespace
 
 void put_failure(Parcel& out, const std::exception_ptr& failure) {
   const auto fits = [&](const FailureType& type) { return type.includes(failure); };
-  put(out, static_cast<std::size_t>(std::ranges::find_if(failure_types, fits) - failure_types.begin()));
+  put(out,
+      static_cast<std::size_t>(std::ranges::find_if(failure_types, fits) - failure_types.begin()));
   put(out, platform::cause_of(failure));
 }
 

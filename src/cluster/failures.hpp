@@ -11,6 +11,7 @@ namespace heddle::cluster {
 void put_failure(Parcel& out, const std::exception_ptr& failure);
 
 /// `context` goes before its message.
-[[nodiscard]] std::exception_ptr take_failure(detail::parcel_reader& in, const std::string& context);
+[[nodiscard]] std::exception_ptr take_failure(detail::parcel_reader& in,
+                                              const std::string& context);
 
 }  // namespace heddle::cluster

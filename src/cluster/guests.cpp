@@ -77,13 +77,15 @@ void Guests::dismiss() noexcept {
   owner().parker().unpark();
 }
 
-policy::Job* Guests::unpack(const Assignment& assignment, std::span<const detail::location> operands,
+policy::Job* Guests::unpack(const Assignment& assignment,
+                            std::span<const detail::location> operands,
                             std::span<const std::byte> arguments) {
   try {
     const detail::remote_form::operations& form = catalogue_.forms.at(assignment.form - 1)->can;
     Luggage luggage{.record = std::make_unique_for_overwrite<std::byte[]>(form.record_bytes)};
-    detail::arrival in{
-        .bytes = detail::parcel_reader(arguments), .where = operands.data(), .lists = luggage.lists};
+    detail::arrival in{.bytes = detail::parcel_reader(arguments),
+                       .where = operands.data(),
+                       .lists = luggage.lists};
     detail::record& record = form.unpack(
         luggage.record.get(), *catalogue_.tasks.at(assignment.task - 1), assignment.kinds, in);
     return new Guest(*this, record, std::move(luggage), assignment);

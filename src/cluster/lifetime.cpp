@@ -47,7 +47,8 @@ void dismiss_others() {
     return;
   }
   if (the_coordinator != nullptr && !the_coordinator->stop()) {
-    platform::warn("the program ends while other ranks are running its tasks, so the job is aborted");
+    platform::warn(
+        "the program ends while other ranks are running its tasks, so the job is aborted");
     the_network->abort(EXIT_FAILURE);
   }
   for (int rank = 1; rank < the_network->size; ++rank) {
@@ -81,7 +82,7 @@ void lead(Network& network, const devices::Catalogue& catalogue) {
 
 [[noreturn]] void serve(Network& network, const devices::Catalogue& catalogue) {
   platform::override_setting("HEDDLE_TRACE", "none");  // Rank 0's covers this one.
-  platform::override_setting("HEDDLE_CHECK", "0");  // No task would come.
+  platform::override_setting("HEDDLE_CHECK", "0");     // No task would come.
   if (introduce_self(network, catalogue)) {
     (new Server(network, catalogue))->serve();
   } else {

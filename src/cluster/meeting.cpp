@@ -53,8 +53,9 @@ Member describe_self() {
 }
 
 std::string first_missing(std::span<const std::string> these, std::span<const std::string> from) {
-  const auto missing = std::ranges::find_if(
-      these, [&](const std::string& title) { return std::ranges::find(from, title) == from.end(); });
+  const auto missing = std::ranges::find_if(these, [&](const std::string& title) {
+    return std::ranges::find(from, title) == from.end();
+  });
   return missing != these.end() ? *missing : "";
 }
 

@@ -13,8 +13,8 @@ namespace heddle::cluster {
 /// Decides who polls the network, and when. One thread at a time takes a turn.
 ///
 /// MPI cannot sleep until a message comes, so a thread polls, and naps in between: the longer, the
-/// less is going on. It shares the workers' cores, and may wait milliseconds for one. So each worker
-/// also takes a turn between its tasks.
+/// less is going on. It shares the workers' cores, and may wait milliseconds for one. So each
+/// worker also takes a turn between its tasks.
 class Pacer final : public devices::Courier {
  public:
   enum class Traffic : std::uint8_t {

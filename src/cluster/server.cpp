@@ -97,8 +97,9 @@ void Server::obey(Order order, detail::parcel_reader& in) {
 void Server::release(BufferId buffer) {
   store_.add({{.buffer = buffer, .writes = true}}, [this, buffer](Store::Step& step) {
     const std::span<std::byte> memory = store_.memory_of(buffer);
-    const deps::Access all{.bytes = {.base = platform::address_of(memory.data()), .width = memory.size()},
-                           .moves = Motion::out};
+    const deps::Access all{
+        .bytes = {.base = platform::address_of(memory.data()), .width = memory.size()},
+        .moves = Motion::out};
     after_devices({&all, 1}, [this, buffer, &step] {
       store_.finish(step);
       store_.release(buffer);
@@ -109,7 +110,8 @@ void Server::release(BufferId buffer) {
 void Server::move(Order order, const Move& move, std::vector<Piece> pieces) {
   std::vector<Store::Use> uses;
   std::vector<deps::Access> accesses;
-  for (const auto& [buffer, moves] : {std::pair(move.from, Motion::in), std::pair(move.to, Motion::out)}) {
+  for (const auto& [buffer, moves] :
+       {std::pair(move.from, Motion::in), std::pair(move.to, Motion::out)}) {
     if (buffer != 0) {
       uses.push_back({.buffer = buffer, .writes = moves == Motion::out});
       for (const Piece& piece : pieces) {
@@ -122,7 +124,8 @@ void Server::move(Order order, const Move& move, std::vector<Piece> pieces) {
   });
 }
 
-void Server::start_move(Order order, const Move& move, std::vector<Piece> pieces, Store::Step& step) {
+void Server::start_move(Order order, const Move& move, std::vector<Piece> pieces,
+                        Store::Step& step) {
   const auto base_of = [&](BufferId buffer) {
     return platform::address_of(store_.memory_of(buffer).data());
   };
@@ -160,7 +163,8 @@ void Server::accept_task(detail::parcel_reader& in) {
                          .offset = operand.offset,
                          .is_packed = operand.is_packed});
   }
-  if (policy::Job* job = guests_.unpack(assignment, locations, in.take_bytes(in.take<std::size_t>()))) {
+  if (policy::Job* job =
+          guests_.unpack(assignment, locations, in.take_bytes(in.take<std::size_t>()))) {
     store_.when_ready(operands, [this, job] { ready_.push_back(job); });
   }
 }
@@ -189,7 +193,8 @@ bool Server::poll_devices() {
   }
   for (const DeviceWait& wait : over) {
     if (const std::exception_ptr failure = wait.transfers.failure()) {
-      platform::fatal("rank " + std::to_string(network_.rank) + " has lost data: " + platform::cause_of(failure));
+      platform::fatal("rank " + std::to_string(network_.rank) +
+                      " has lost data: " + platform::cause_of(failure));
     }
     wait.then();
   }

@@ -34,7 +34,8 @@ class Server {
   void obey(Order order, detail::parcel_reader& in);
   void release(BufferId buffer);
   void move(Order order, const Move& move, std::vector<data::Piece> pieces);
-  void start_move(Order order, const Move& move, std::vector<data::Piece> pieces, Store::Step& step);
+  void start_move(Order order, const Move& move, std::vector<data::Piece> pieces,
+                  Store::Step& step);
   void accept_task(detail::parcel_reader& in);
 
   void after_devices(std::span<const deps::Access> accesses, std::function<void()> then);

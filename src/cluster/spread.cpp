@@ -33,8 +33,8 @@ Runtime* leading_runtime() noexcept {
 
 void require_room(std::size_t node, std::size_t bytes, std::size_t room) {
   if (bytes > room) {
-    throw error("a spread needs " + std::to_string(bytes) + " bytes on node " + std::to_string(node) +
-                ", which has room for " + std::to_string(room) +
+    throw error("a spread needs " + std::to_string(bytes) + " bytes on node " +
+                std::to_string(node) + ", which has room for " + std::to_string(room) +
                 "; use more nodes, or raise HEDDLE_NODE_MEMORY");
   }
 }
@@ -70,14 +70,16 @@ void give_up_pages(const data::Region& piece) {
 }  // namespace
 
 spread_memory::spread_memory(std::size_t piece_count, std::size_t piece_length,
-                             std::size_t element_bytes, const std::function<int(std::size_t)>& home_of)
+                             std::size_t element_bytes,
+                             const std::function<int(std::size_t)>& home_of)
     : pieces(piece_count), length(piece_length) {
   constexpr double most_pieces = 1 << 26;
   constexpr double most_bytes = 0x1p46;
   const auto count = static_cast<double>(pieces);
-  if (count > most_pieces || count * static_cast<double>(length) * static_cast<double>(element_bytes) > most_bytes) {
-    throw error("a spread may have 2^26 pieces and 64 TiB in all, and not " + std::to_string(pieces) +
-                " pieces of " + std::to_string(length) + " elements");
+  if (count > most_pieces ||
+      count * static_cast<double>(length) * static_cast<double>(element_bytes) > most_bytes) {
+    throw error("a spread may have 2^26 pieces and 64 TiB in all, and not " +
+                std::to_string(pieces) + " pieces of " + std::to_string(length) + " elements");
   }
   if (pieces == 0 || length == 0) {
     return;
@@ -128,7 +130,8 @@ region spread_memory::region_of(std::size_t piece) const noexcept {
 
 void* spread_memory::find(std::size_t piece, std::size_t elements) const {
   if (piece >= pieces) {
-    throw error("a spread of " + std::to_string(pieces) + " pieces has no piece " + std::to_string(piece));
+    throw error("a spread of " + std::to_string(pieces) + " pieces has no piece " +
+                std::to_string(piece));
   }
   if (elements > length) {
     throw error("a tile of " + std::to_string(elements) + " elements does not fit in a piece of " +

@@ -43,7 +43,8 @@ class Store {
   void add(std::vector<Use> uses, Action action);
   void finish(Step& step);
 
-  /// For a task, which nothing here waits for: rank 0 sends no conflicting order until it has ended.
+  /// For a task, which nothing here waits for: rank 0 sends no conflicting order until it has
+  /// ended.
   void when_ready(std::span<const Operand> operands, std::function<void()> action);
 
  private:

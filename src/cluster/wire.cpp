@@ -104,7 +104,8 @@ Wire::Staging Wire::take_staging() {
 }
 
 /// Packs or unpacks so many bytes, or with no memory only skips them.
-Wire::Cursor Wire::walk(const End& end, Cursor from, std::size_t bytes, std::byte* packed) noexcept {
+Wire::Cursor Wire::walk(const End& end, Cursor from, std::size_t bytes,
+                        std::byte* packed) noexcept {
   Cursor at = from;
   for (std::size_t done = 0; done < bytes;) {
     const Piece& piece = end.pieces[at.piece];

@@ -19,7 +19,8 @@ class ByteSet::EdgeWalk {
   EdgeWalk(const ByteSet& bytes, std::uintptr_t start)
       : of_region_(bytes.is_region() ? bytes.edges() : Edges{}),
         edges_(bytes.is_region() ? of_region_ : bytes.edges_),
-        passed_(static_cast<std::size_t>(std::ranges::lower_bound(edges_, start) - edges_.begin())) {}
+        passed_(
+            static_cast<std::size_t>(std::ranges::lower_bound(edges_, start) - edges_.begin())) {}
 
   [[nodiscard]] std::uintptr_t next_edge() const noexcept {
     return passed_ < edges_.size() ? edges_[passed_] : std::numeric_limits<std::uintptr_t>::max();

@@ -38,8 +38,8 @@ struct Copy {
   std::uint64_t serial = 0;
 
   bool is_home = false;  // A piece lives here, so it is never evicted.
-  ByteSet valid{};  // The newest value is here, or on its way.
-  ByteSet dirty{};  // Of those, the ones that the host lacks, and this copy must give back.
+  ByteSet valid{};       // The newest value is here, or on its way.
+  ByteSet dirty{};       // Of those, the ones that the host lacks, and this copy must give back.
 
   std::size_t users = 0;                               // Tasks that have claimed it.
   std::vector<std::shared_ptr<Transfer>> transfers{};  // Unfinished, into it or out of it.

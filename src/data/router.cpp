@@ -44,7 +44,8 @@ bool Router::try_relay(Copy& copy, const ByteSet& missing, std::span<Copy* const
   std::size_t soonest = never;
   std::size_t from_host = 0;
   for (Copy* source : sources) {
-    const bool has_all = is_node(source->space) && (missing & source->valid).size() == missing.size();
+    const bool has_all =
+        is_node(source->space) && (missing & source->valid).size() == missing.size();
     const std::size_t round = source->space == copy.space ? 0 : next_round(source, *source);
     if (has_all && round < soonest) {
       best = source;
@@ -87,7 +88,7 @@ void Router::fill(Copy& copy, ByteSet missing) {
 }
 
 void Router::start_into(Copy& copy, Copy* source, const ByteSet& bytes, Prerequisites after,
- std::size_t round) {
+                        std::size_t round) {
   if (bytes.empty()) {
     return;
   }
@@ -105,8 +106,12 @@ void Router::start_into(Copy& copy, Copy* source, const ByteSet& bytes, Prerequi
     }
   }
   copy.valid |= bytes;
-  enlist(std::make_shared<Transfer>(
-             Transfer{.from = source, .to = &copy, .bytes = bytes, .is_into_node = is_node(copy.space), .round = round, .after = std::move(after)}),
+  enlist(std::make_shared<Transfer>(Transfer{.from = source,
+                                             .to = &copy,
+                                             .bytes = bytes,
+                                             .is_into_node = is_node(copy.space),
+                                             .round = round,
+                                             .after = std::move(after)}),
          true);
 }
 

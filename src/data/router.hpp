@@ -21,7 +21,8 @@ class Router {
         channels_(2 * memories.size()) {}
 
   [[nodiscard]] Channel& channel(Space space, Direction direction) noexcept {
-    return is_node(space) ? network : channels_[(2 * (space - 1)) + static_cast<std::size_t>(direction)];
+    return is_node(space) ? network
+                          : channels_[(2 * (space - 1)) + static_cast<std::size_t>(direction)];
   }
   [[nodiscard]] bool is_node(Space space) const noexcept {
     return space != host && memories_[space - 1]->is_node;

@@ -59,7 +59,7 @@ struct Transfer {
   bool is_into_node = false;
 
   std::size_t round = 0;  // Between nodes: how many transfers come before it at its source.
-  ByteSet cleans{};  // For a download: those of its bytes that no task has overwritten since.
+  ByteSet cleans{};       // For a download: those of its bytes that no task has overwritten since.
   Prerequisites after{};
   State state = State::queued;
   bool is_urgent = false;

@@ -17,7 +17,8 @@ class Employer : public policy::Client {
  public:
   /// Ends a task that the scheduler has finished with, and appends the jobs that it releases. The
   /// employer may be gone afterwards.
-  virtual void conclude(std::unique_ptr<Task> task, std::vector<policy::Job*>& released) noexcept = 0;
+  virtual void conclude(std::unique_ptr<Task> task,
+                        std::vector<policy::Job*>& released) noexcept = 0;
 
  protected:
   /// The innermost dispatched task that a thread is running.

@@ -17,9 +17,7 @@ constexpr double longest_group_seconds = 300e-6;
 
 thread_local constinit bool is_launcher = false;
 
-std::uint64_t handle_of(const Task& task) noexcept {
-  return platform::address_of(&task.record);
-}
+std::uint64_t handle_of(const Task& task) noexcept { return platform::address_of(&task.record); }
 
 bool may_join(std::span<Task* const> group, const Task& task) noexcept {
   const Task& first = *group.front();

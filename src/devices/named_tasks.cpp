@@ -110,7 +110,8 @@ remote_form::remote_form(const operations& given) : can(given) {
 remote_form::~remote_form() {
   const std::lock_guard guard(registry().mutex);
   const auto [first, last] = registry().forms.equal_range(can.signature);
-  registry().forms.erase(std::find_if(first, last, [&](auto entry) { return entry.second == this; }));
+  registry().forms.erase(
+      std::find_if(first, last, [&](auto entry) { return entry.second == this; }));
 }
 
 named_call::named_call(const named_task& task, const named_kind& its_kind, processor_set required,
@@ -126,7 +127,8 @@ named_call::named_call(const named_task& task, const named_kind& its_kind, proce
   if (usable > only_cpus && (usable & only_cpus) != 0 && must_stay_on_cpus()) {
     usable = only_cpus;
   }
-  const bool is_known_elsewhere = type->number != 0 && kind->form != nullptr && kind->form->number != 0;
+  const bool is_known_elsewhere =
+      type->number != 0 && kind->form != nullptr && kind->form->number != 0;
   const processor_set elsewhere =
       is_known_elsewhere && !must_stay_on_cpus() ? Runtime::instance().remote_kinds() : 0;
   may_leave = (usable & elsewhere) != 0;
@@ -144,7 +146,7 @@ named_call::named_call(const named_task& task, const named_kind& its_kind, proce
 
 bool may_use_devices() {
   return (registry().has_device_tasks || Runtime::started() != nullptr) &&
- Runtime::instance().has_other_spaces();
+         Runtime::instance().has_other_spaces();
 }
 
 void publish_for_dispatch(task_log& log) {

@@ -70,7 +70,8 @@ bool Runtime::has_free_core() const noexcept {
 
 std::vector<policy::NodePlace> Runtime::with_own(std::vector<policy::NodePlace> others) const {
   if (!others.empty()) {
-    others.insert(others.begin(), {.executors = sched::Pool::instance().size() + devices_.size(), .kinds = kinds_});
+    others.insert(others.begin(),
+                  {.executors = sched::Pool::instance().size() + devices_.size(), .kinds = kinds_});
   }
   return others;
 }

@@ -109,7 +109,8 @@ class Runtime final : public deps::Devices {
           std::unique_ptr<placement_policy> policy, std::vector<policy::NodePlace> others);
 
   static Runtime& start(std::vector<policy::NodePlace> others);
-  [[nodiscard]] std::vector<policy::NodePlace> with_own(std::vector<policy::NodePlace> others) const;
+  [[nodiscard]] std::vector<policy::NodePlace> with_own(
+      std::vector<policy::NodePlace> others) const;
   void load_costs(const std::string& setting);
   static void save_costs() noexcept;
   void start_threads();

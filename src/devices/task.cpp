@@ -23,7 +23,7 @@ void Task::Freer::operator()(void* memory) const noexcept {
 }
 
 Task::Task(Employer& its_employer, detail::record& its_record)
- : employer(its_employer), record(its_record) {
+    : employer(its_employer), record(its_record) {
   thread_local deps::Descriptions description(true);
   const detail::description& task = description.read_afresh(record);
   for (const deps::Access& access : description.accesses()) {
@@ -117,7 +117,8 @@ void Task::come_back(std::unique_ptr<Task> task, std::vector<policy::Job*>& next
   task->has_left_device_ = true;
   task->type = nullptr;
   task->usable = detail::only(processor::cpu);
-  std::erase_if(task->moved, [](const deps::Access& one) { return one.moves != data::Motion::fold; });
+  std::erase_if(task->moved,
+                [](const deps::Access& one) { return one.moves != data::Motion::fold; });
   std::ranges::copy(task->partials, std::back_inserter(task->moved));
   next.push_back(task.release());
 }

@@ -40,8 +40,8 @@ class Task : public policy::Job {
 
   Employer& employer;
   detail::record& record;
-  std::optional<double> seconds;  // That it took, unless that says nothing of the next such task.
-  std::vector<deps::Access> moved;     // As the host needs them.
+  std::optional<double> seconds;    // That it took, unless that says nothing of the next such task.
+  std::vector<deps::Access> moved;  // As the host needs them.
   std::vector<deps::Access> unmoved;   // Those that only order it.
   std::vector<deps::Access> partials;  // On the host: a device's private copies for reductions.
 

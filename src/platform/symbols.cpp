@@ -28,9 +28,11 @@ std::uint64_t stamp_of(const std::string& path) {
 }
 
 bool holds(const dl_phdr_info& module, std::uintptr_t address) {
-  return std::ranges::any_of(std::span(module.dlpi_phdr, module.dlpi_phnum), [&](const auto& segment) {
-    return segment.p_type == PT_LOAD && address - module.dlpi_addr - segment.p_vaddr < segment.p_memsz;
-  });
+  return std::ranges::any_of(
+      std::span(module.dlpi_phdr, module.dlpi_phnum), [&](const auto& segment) {
+        return segment.p_type == PT_LOAD &&
+               address - module.dlpi_addr - segment.p_vaddr < segment.p_memsz;
+      });
 }
 
 /// Calls `use` with the executable or library that holds the address. False if none does.
@@ -50,7 +52,9 @@ bool with_module_at(std::uintptr_t address, const std::function<void(const dl_ph
 
 /// Each note is a header, a name and a description. The last two start at multiples of `alignment`.
 std::string find_build_id(std::string_view notes, std::size_t alignment) {
-  const auto aligned = [&](std::size_t offset) { return (offset + alignment - 1) / alignment * alignment; };
+  const auto aligned = [&](std::size_t offset) {
+    return (offset + alignment - 1) / alignment * alignment;
+  };
   for (ElfW(Nhdr) note{}; notes.size() >= sizeof note;) {
     std::memcpy(&note, notes.data(), sizeof note);
     const std::size_t description = std::min(aligned(sizeof note + note.n_namesz), notes.size());
@@ -118,8 +122,9 @@ std::string build_id_at(std::uintptr_t address) {
   with_module_at(address, [&](const dl_phdr_info& module) {
     for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
       if (segment.p_type == PT_NOTE && id.empty()) {
-        id = find_build_id({pointer_to<const char>(module.dlpi_addr + segment.p_vaddr), segment.p_memsz},
-                           std::max<std::size_t>(segment.p_align, 4));
+        id = find_build_id(
+            {pointer_to<const char>(module.dlpi_addr + segment.p_vaddr), segment.p_memsz},
+            std::max<std::size_t>(segment.p_align, 4));
       }
     }
   });

@@ -230,7 +230,8 @@ void Board::close(Space space, double now) {
 Job* Board::take(Space space, bool may_steal, const Client* client, const Filter& filter,
                  double now) {
   const auto accepts = [&](const Job& job) { return can_run(job, space) && filter(job); };
-  const Taker taker{.kinds = detail::only(places_[space].kind), .client = client, .accepts = std::ref(accepts)};
+  const Taker taker{
+      .kinds = detail::only(places_[space].kind), .client = client, .accepts = std::ref(accepts)};
   if (is_closed_[space]) {
     return nullptr;
   }

@@ -315,7 +315,8 @@ bool Nodes::is_worth_moving(const Job& job, std::size_t thief) {
   const Node& victim = nodes_[job.trip.node];
   const double own = job.trip.seconds.value_or(untimed_seconds);
   const double start_here = victim.wait() - (own / static_cast<double>(victim.place.executors));
-  const std::size_t bytes = job.trip.seconds ? directory_.distance(job.footprint, space_of(thief)) : 0;
+  const std::size_t bytes =
+      job.trip.seconds ? directory_.distance(job.footprint, space_of(thief)) : 0;
   const double arrival = network_latency + (static_cast<double>(bytes) / network_bytes_per_second);
   return victim.load.jobs > victim.place.executors &&
          start_here > std::max(nodes_[thief].wait(), arrival);

@@ -16,7 +16,8 @@ constexpr double horizon_seconds = 1e-3;
 constexpr std::size_t greatest_depth = 256;
 constexpr std::size_t most_overtaken = 16;
 
-std::vector<data::Memory*> memories_of(std::span<const Place> places, std::span<const NodePlace> ranks) {
+std::vector<data::Memory*> memories_of(std::span<const Place> places,
+                                       std::span<const NodePlace> ranks) {
   std::vector<data::Memory*> memories;
   for (const Place& place : places.subspan(1)) {
     memories.push_back(place.memory);
@@ -34,8 +35,9 @@ bool Scheduler::Pipeline::has_room(std::size_t least_depth) const noexcept {
          (untimed == 0 && seconds < horizon_seconds && depth < greatest_depth);
 }
 
-Scheduler::Scheduler(std::vector<Place> places, std::span<const NodePlace> ranks, std::unique_ptr<placement_policy> policy,
-                     Costs& costs, std::function<double()> now)
+Scheduler::Scheduler(std::vector<Place> places, std::span<const NodePlace> ranks,
+                     std::unique_ptr<placement_policy> policy, Costs& costs,
+                     std::function<double()> now)
     : places_(std::move(places)),
       directory(memories_of(places_, ranks)),
       estimator_(places_, costs),

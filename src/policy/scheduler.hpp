@@ -22,8 +22,8 @@ class Scheduler {
   using Outcome = data::Directory::Outcome;
 
   /// The first place is the host. `now` gives seconds.
-  Scheduler(std::vector<Place> places, std::span<const NodePlace> ranks, std::unique_ptr<placement_policy> policy, Costs& costs,
-            std::function<double()> now);
+  Scheduler(std::vector<Place> places, std::span<const NodePlace> ranks,
+            std::unique_ptr<placement_policy> policy, Costs& costs, std::function<double()> now);
 
   void submit(std::span<Job* const> jobs, Space origin);
 

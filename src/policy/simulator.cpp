@@ -70,7 +70,8 @@ class Simulation final : public Client {
         cluster_(machine, timeline_,
                  {.seconds_of = [this](const Job& job) { return spend_cpu_on(job); },
                   .finish = [this](Job& job, double seconds) { finish(job, seconds); }}),
-        scheduler_(make_places(), cluster_.places(), std::move(policy), costs, [this] { return now(); }) {
+        scheduler_(make_places(), cluster_.places(), std::move(policy), costs,
+                   [this] { return now(); }) {
     make_pieces(workload);
     make_types(workload);
     make_jobs(workload);
@@ -85,7 +86,8 @@ class Simulation final : public Client {
     run_events();
     static_cast<void>(scheduler_.directory.begin_flush(*this, {}));
     run_events();
-    return {.seconds = now(), .totals = scheduler_.directory.totals,
+    return {.seconds = now(),
+            .totals = scheduler_.directory.totals,
             .between_nodes = scheduler_.directory.node_totals,
             .cpu_seconds = cpu_seconds_,
             .coordinator_seconds = cluster_.coordinator_seconds(),
@@ -113,7 +115,8 @@ class Simulation final : public Client {
     for (const auto& [region, row, column] : workload.pieces) {
       const Space home = scheduler_.nodes.space_of(cyclic_node(row, column, machine_.nodes.count));
       if (home != data::host && scheduler_.directory.room_for_homes(home) < region.width) {
-        throw error("the matrix does not fit in the memory of " + std::to_string(machine_.nodes.count) + " nodes");
+        throw error("the matrix does not fit in the memory of " +
+                    std::to_string(machine_.nodes.count) + " nodes");
       }
       scheduler_.directory.add_piece(region, home);
     }
@@ -212,7 +215,8 @@ class Simulation final : public Client {
     if (job.failure) {
       std::rethrow_exception(job.failure);
     }
-    const double seconds = &group == &machine_.cpus ? spend_cpu_on(job) : seconds_on(group, task_of(job));
+    const double seconds =
+        &group == &machine_.cpus ? spend_cpu_on(job) : seconds_on(group, task_of(job));
     timeline_.at(start + seconds, [this, &job, seconds] { finish(job, seconds); });
     return start + seconds;
   }

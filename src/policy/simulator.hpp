@@ -40,7 +40,7 @@ struct SimulatedNodes {
 struct SimulatedMachine {
   SimulatedGroup cpus;
   std::vector<SimulatedGroup> devices;  // Copies between two groups go by way of the host.
-  SimulatedNodes nodes{};  // A cluster has no devices.
+  SimulatedNodes nodes{};               // A cluster has no devices.
 };
 
 struct SimulatedTask {

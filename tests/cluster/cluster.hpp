@@ -6,9 +6,9 @@
 
 namespace test {
 
-inline const heddle::task note_node{"note node", heddle::cpu([](int& node, const auto&... /*rest*/) {
-                                      node = heddle::this_node();
-                                    })};
+inline const heddle::task note_node{
+    "note node",
+    heddle::cpu([](int& node, const auto&... /*rest*/) { node = heddle::this_node(); })};
 
 /// The same tests run on several numbers of ranks.
 class Cluster : public testing::Test {

@@ -115,7 +115,9 @@ class Spreads(Case):
 
     def test_the_checker_passes_an_honest_program_once(self):
         result = job(2, HEDDLE, "run", "--check", SPECIMENS, "add_to_a_spread")
-        self.assertEqual((result.returncode, result.stderr), (0, "heddle: check passed for 6 tasks\n"))
+        self.assertEqual(
+            (result.returncode, result.stderr), (0, "heddle: check passed for 6 tasks\n")
+        )
 
 
 class Reports(Case):

@@ -29,7 +29,8 @@ void end_a_rank(int node, bool by_signal) {
 
 /// Rank 0 reads and changes every piece, and prints their sum and its greatest memory in MB.
 void visit_spread() {
-  const heddle::spread<char> pieces(400, 1 << 20, [](std::size_t piece) { return 1 + (piece % 2); });
+  const heddle::spread<char> pieces(400, 1 << 20,
+                                    [](std::size_t piece) { return 1 + (piece % 2); });
   long total = 0;
   const auto visit = [](std::span<char> piece, long& sum) { sum += ++piece.back(); };
   heddle::scope tasks;

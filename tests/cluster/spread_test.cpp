@@ -5,11 +5,12 @@
 namespace test {
 namespace {
 
-const heddle::task blend{"blend", heddle::cpu([](std::span<const Cell> from, std::span<Cell> to, Cell salt) {
-                           for (std::size_t index = 0; index < to.size(); ++index) {
-                             to[index] = (to[index] * 3) + from[index] + salt + static_cast<Cell>(index);
-                           }
-                         })};
+const heddle::task blend{
+    "blend", heddle::cpu([](std::span<const Cell> from, std::span<Cell> to, Cell salt) {
+      for (std::size_t index = 0; index < to.size(); ++index) {
+        to[index] = (to[index] * 3) + from[index] + salt + static_cast<Cell>(index);
+      }
+    })};
 
 Cells read_piece(const heddle::spread<Cell>& pieces, std::size_t number) {
   Cells cells;
@@ -79,7 +80,8 @@ class SpreadTrial {
                   heddle::in(pieces_[from]), heddle::inout(pieces_[to]), salt);
     }
     for (std::size_t index = 0; index < length_; ++index) {
-      model_[to][index] = (model_[to][index] * 3) + model_[from][index] + salt + static_cast<Cell>(index);
+      model_[to][index] =
+          (model_[to][index] * 3) + model_[from][index] + salt + static_cast<Cell>(index);
     }
   }
 

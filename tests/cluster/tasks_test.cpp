@@ -52,9 +52,8 @@ struct Settings {
 };
 
 const heddle::task describe{
-    "describe",
-    heddle::cpu([](std::span<char> text, const std::string& word, const std::vector<short>& numbers,
-                   Settings settings) {
+    "describe", heddle::cpu([](std::span<char> text, const std::string& word,
+                               const std::vector<short>& numbers, Settings settings) {
       const std::string all = word + std::to_string(numbers.at(1)) + settings.letters +
                               std::to_string(static_cast<int>(settings.scale)) + " on " +
                               std::to_string(heddle::this_node());
@@ -82,8 +81,9 @@ constexpr bool each_travels = (heddle::detail::plain_data<Pair<int, Members>> &&
 template <class... Members>
 constexpr bool none_travels = (!heddle::detail::plain_data<Pair<char[40], Members>> && ...);
 
-static_assert(each_travels<double[5000], std::array<float, 36>, std::complex<double>, std::optional<int>,
-                           std::variant<int, double>, std::chrono::seconds, Pair<bool, std::byte>[3]>);
+static_assert(
+    each_travels<double[5000], std::array<float, 36>, std::complex<double>, std::optional<int>,
+                 std::variant<int, double>, std::chrono::seconds, Pair<bool, std::byte>[3]>);
 static_assert(none_travels<int*, void (*)(), heddle::tile<double>, std::span<int>, std::string_view,
                            std::reference_wrapper<int>, std::optional<int*>,
                            Pair<std::complex<double>, int*>, Pair<std::optional<int>, int*>,
@@ -140,8 +140,9 @@ TEST_F(ClusterOfSeveral, AnExceptionReachesWaitWithItsTaskAndRank) {
   heddle::scope tasks;
   tasks.spawn({.label = "second try", .node = last}, fail, inout(result), std::string("no pivot"));
   tasks.spawn({.node = last}, note_node, out(result));
-  EXPECT_THAT([&] { tasks.wait(); }, throws<std::out_of_range>("task \"fail\" (second try) failed on rank " +
-                                            std::to_string(last) + ": no pivot"));
+  EXPECT_THAT([&] { tasks.wait(); },
+              throws<std::out_of_range>("task \"fail\" (second try) failed on rank " +
+                                        std::to_string(last) + ": no pivot"));
   EXPECT_EQ(result, 5);
   tasks.spawn({.node = last}, note_node, out(result));
   tasks.wait();
@@ -161,7 +162,8 @@ TEST_F(Cluster, AnArrayAndItsManySlicesTakeTurns) {
   heddle::scope tasks;
   for (int round = 0; round < 2; ++round) {
     for (int slice = 0; slice < 2000; ++slice) {
-      tasks.spawn({.node = slice}, bump, inout(std::span(cells).subspan(8 * static_cast<std::size_t>(slice), 8)), 1);
+      tasks.spawn({.node = slice}, bump,
+                  inout(std::span(cells).subspan(8 * static_cast<std::size_t>(slice), 8)), 1);
     }
     tasks.spawn({.node = last}, bump, inout(std::span(cells)), 1);
   }
@@ -202,7 +204,7 @@ TEST_F(ClusterOfSeveral, WidelyReadDataIsForwarded) {
   Cells sums(static_cast<std::size_t>(nodes));
   heddle::scope tasks;
   tasks.spawn({.node = 0}, fill, out(std::span(cells)), 2);
-  for (int node = 0; Cell& sum : sums) {
+  for (int node = 0; Cell & sum : sums) {
     tasks.spawn({.node = node++}, add_sum, in(std::span(cells)), inout(sum));
   }
   tasks.wait();

@@ -151,7 +151,9 @@ class Simulate(InFolder):
 
     def simulate_cluster(self, *options, **changes):
         nodes = {"count": 2, "memory": "1G", "link_gb_per_second": 1, **changes}
-        return self.simulate(json.dumps({"cpus": {"count": 1, "gflops": 2}, "nodes": nodes}), *options)
+        return self.simulate(
+            json.dumps({"cpus": {"count": 1, "gflops": 2}, "nodes": nodes}), *options
+        )
 
     def test_a_spread_product_moves_only_its_factors(self):
         options = ("gemm", "--size", 2000, "--tile", 1000, "--spread", "--nodes", "1,4")

@@ -16,7 +16,7 @@ struct Simulation {
   std::string machine;                // Empty for the installed one, or the trace's own.
   std::vector<std::string> policies;  // Empty for all that come with Heddle.
   std::size_t workers = 0;            // Zero for the machine's.
-  std::vector<std::size_t> nodes;  // Likewise if it is empty.
+  std::vector<std::size_t> nodes;     // Likewise if it is empty.
   bool is_spread = false;
   int size = 32768;
   int tile = 1024;

@@ -161,7 +161,8 @@ policy::SimulatedMachine machine_from(const Field& root, std::span<const std::st
   }
   if (root.has("nodes")) {
     if (!machine.devices.empty()) {
-      throw std::invalid_argument("a simulated cluster has no devices; describe each node's as its \"cpus\"");
+      throw std::invalid_argument(
+          "a simulated cluster has no devices; describe each node's as its \"cpus\"");
     }
     machine.nodes = read_nodes(root["nodes"]);
   }

@@ -24,16 +24,15 @@ void print_curve(const nlohmann::ordered_json& result) {
 }
 
 void print_prediction(const report::Run& run, const nlohmann::ordered_json& result) {
-  fmt::print("Recorded: {} on {}{}{}\n",
-             time_text(report::seconds(run.length)), report::count_text(run.workers, "worker"),
+  fmt::print("Recorded: {} on {}{}{}\n", time_text(report::seconds(run.length)),
+             report::count_text(run.workers, "worker"),
              run.ranks > 1 ? " and " + report::count_text(run.ranks - 1, "other rank") : "",
              run.is_partial ? ", in a partial trace" : "");
   if (result.contains("clusters")) {
     print_clusters(result);
     return;
   }
-  fmt::print("Simulated: {} on {}{}\n",
-             time_text(result["seconds"].get<double>()),
+  fmt::print("Simulated: {} on {}{}\n", time_text(result["seconds"].get<double>()),
              report::count_text(result["workers"].get<std::size_t>(), "worker"),
              result.contains("policies") ? " and the devices, with the best policy" : "");
   if (result.contains("policies")) {

@@ -46,10 +46,12 @@ bool is_for_cluster(const Simulation& wanted, const policy::SimulatedMachine& ma
   return !wanted.nodes.empty() || wanted.is_spread || machine.nodes.link_bytes_per_second > 0;
 }
 
-policy::SimulatedMachine choose_machine(const Simulation& wanted, std::span<const std::string> kernels) {
+policy::SimulatedMachine choose_machine(const Simulation& wanted,
+                                        std::span<const std::string> kernels) {
   const char* usual = is_for_cluster(wanted, {}) ? "cluster.json" : "eight_gpus.json";
   return read_machine(
-      wanted.machine.empty() ? (installed(build::data_from_bin) / usual).string() : wanted.machine, kernels);
+      wanted.machine.empty() ? (installed(build::data_from_bin) / usual).string() : wanted.machine,
+      kernels);
 }
 
 nlohmann::ordered_json simulate_policies(const policy::SimulatedMachine& machine,

@@ -30,8 +30,8 @@ nlohmann::ordered_json simulate_on(const policy::SimulatedMachine& machine,
 void add_clusters(nlohmann::ordered_json& result, const Simulation& wanted,
                   policy::SimulatedMachine machine, const policy::Workload& workload) {
   if (machine.nodes.link_bytes_per_second == 0) {
-    throw error(fmt::format("--nodes and --spread need a machine that has \"nodes\", and {} has none",
-                            wanted.machine));
+    throw error(fmt::format(
+        "--nodes and --spread need a machine that has \"nodes\", and {} has none", wanted.machine));
   }
   if (!wanted.policies.empty()) {
     throw error("--policy chooses among devices, and a machine with nodes has none");

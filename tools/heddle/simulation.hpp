@@ -17,8 +17,10 @@ policy::SimulatedMachine read_machine(const std::filesystem::path& file,
                                       std::span<const std::string> kernels);
 
 /// The one that is named, or else an installed one.
-policy::SimulatedMachine choose_machine(const Simulation& wanted, std::span<const std::string> kernels);
-[[nodiscard]] bool is_for_cluster(const Simulation& wanted, const policy::SimulatedMachine& machine);
+policy::SimulatedMachine choose_machine(const Simulation& wanted,
+                                        std::span<const std::string> kernels);
+[[nodiscard]] bool is_for_cluster(const Simulation& wanted,
+                                  const policy::SimulatedMachine& machine);
 
 /// "cholesky", "lu" or "gemm", on matrices of doubles.
 policy::Workload make_workload(const Simulation& wanted);

@@ -160,7 +160,8 @@ void add_gemm(TiledGraph& graph) {
 policy::Workload make_workload(const Simulation& wanted) {
   const std::map<std::string, void (*)(TiledGraph&)> algorithms{
       {"cholesky", add_cholesky}, {"lu", add_lu}, {"gemm", add_gemm}};
-  TiledGraph graph(static_cast<std::size_t>(wanted.size), static_cast<std::size_t>(wanted.tile), wanted.is_spread);
+  TiledGraph graph(static_cast<std::size_t>(wanted.size), static_cast<std::size_t>(wanted.tile),
+                   wanted.is_spread);
   algorithms.at(wanted.workload)(graph);
   return std::move(graph.workload);
 }

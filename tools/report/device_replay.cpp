@@ -35,9 +35,8 @@ void DeviceReplay::play(const Cursor& event, std::uint32_t stream) {
 
 void DeviceReplay::launch(const Cursor& event) {
   const Id device = event.field_below(1, stage_.catalogue.devices().size());
-  const Launched launched{.task = stage_.take_task(event.field(0)),
-                          .device = device,
-                          .time = stage_.ledger.now()};
+  const Launched launched{
+      .task = stage_.take_task(event.field(0)), .device = device, .time = stage_.ledger.now()};
   stage_.graph.claim(launched.task);
   if (launched_.insert_or_assign(event.field(0), launched).second) {
     ++stage_.ledger.counts.on_devices;
@@ -81,11 +80,12 @@ void DeviceReplay::begin_transfer(const Cursor& event, std::uint32_t stream) {
   const Id device = event.field_below(0, devices.size());
   const bool is_to_host = event.field(1) != 0;
   const std::string name = (is_to_host ? "copies from " : "copies to ") + devices[device].name;
-  const std::uint64_t link = (std::uint64_t{flight.second} << 32U) + (2 * std::uint64_t{device}) + (is_to_host ? 1 : 0);
+  const std::uint64_t link =
+      (std::uint64_t{flight.second} << 32U) + (2 * std::uint64_t{device}) + (is_to_host ? 1 : 0);
   transfers_[flight] = {.type = Mark::Type::transfer,
-                                .lane = stage_.lane_of(Lane::Type::link, link, name),
-                                .start = stage_.ledger.now(),
-                                .detail = event.field(2)};
+                        .lane = stage_.lane_of(Lane::Type::link, link, name),
+                        .start = stage_.ledger.now(),
+                        .detail = event.field(2)};
   ++stage_.ledger.counts.transfers;
 }
 

@@ -35,7 +35,8 @@ class Judge {
       return {*crowding};  // It distorts every other figure.
     }
     std::vector all{overhead(),  too_little_parallelism(), serial_section(), slow_creator(),
-                    imbalance(), barrier_waits(),          lock_waits(),     transfers(), idle_ranks()};
+                    imbalance(), barrier_waits(),          lock_waits(),     transfers(),
+                    idle_ranks()};
     std::ranges::sort(all, std::greater{}, &Finding::share);
     double total = 0;
     for (const Finding& finding : all) {
@@ -324,11 +325,12 @@ class Judge {
             "For {} of the {}, data was being copied and no {} had a task to run. {:.3g} GB "
             "moved in all.",
             time_text(run_.loss(Cause::transfers).wall), time_text(seconds(run_.length)),
-            has_ranks ? "other rank" : "device",
-            static_cast<double>(run_.bytes_moved) / 1e9),
-        .advice = has_ranks ? "Keep data on its nodes in a heddle::spread or with wait(heddle::noflush), declare what a task overwrites as out, or use larger tiles." :
-            "Keep data on the device with wait(heddle::noflush), declare what a task "
-            "overwrites as out, use larger tiles, or raise HEDDLE_DEVICE_MEMORY.",
+            has_ranks ? "other rank" : "device", static_cast<double>(run_.bytes_moved) / 1e9),
+        .advice = has_ranks
+                      ? "Keep data on its nodes in a heddle::spread or with wait(heddle::noflush), "
+                        "declare what a task overwrites as out, or use larger tiles."
+                      : "Keep data on the device with wait(heddle::noflush), declare what a task "
+                        "overwrites as out, use larger tiles, or raise HEDDLE_DEVICE_MEMORY.",
         .share = share_of(Cause::transfers)};
   }
 
@@ -338,7 +340,8 @@ class Judge {
                     percent_text(workers_busy_share()));
     if (share_of(Cause::devices) >= least_share) {
       evidence += fmt::format(" For {} of it they had left the work to the {}.",
-                              percent_text(share_of(Cause::devices)), run_.ranks > 1 ? "other ranks" : "devices");
+                              percent_text(share_of(Cause::devices)),
+                              run_.ranks > 1 ? "other ranks" : "devices");
     } else if (is_short()) {
       evidence += " So short a run says little.";
     }

@@ -101,7 +101,9 @@ struct named_call {
                         bool travels);
 
   /// Whether it may work on copies of its data, on a device or on another node.
-  [[nodiscard]] bool may_move() const noexcept { return usable != only(processor::cpu) || may_leave; }
+  [[nodiscard]] bool may_move() const noexcept {
+    return usable != only(processor::cpu) || may_leave;
+  }
 
   policy::TaskType* type;
   const named_kind* kind;
@@ -328,8 +330,8 @@ class named_record {
       return base::assemble(start, {{}, its_call}, body, parts...);
     };
     // Braces fix the order of evaluation.
-    return std::apply(assemble,
-                      std::tuple<unpacked<Arguments>...>{remote_argument<Arguments>::unpack(in)...});
+    return std::apply(
+        assemble, std::tuple<unpacked<Arguments>...>{remote_argument<Arguments>::unpack(in)...});
   }
 
   static constexpr const char* signature() noexcept { return __PRETTY_FUNCTION__; }

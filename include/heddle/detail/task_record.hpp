@@ -126,7 +126,8 @@ class HEDDLE_LOCAL task_record {
   /// Makes a record outside any log. Each part is an argument's declaration and value.
   static record& assemble(void* start, const typename Options::declaration& options, Body body,
                           auto&&... parts) {
-    record* task = ::new (start) header{{.kind = &kind, .next = nullptr}, options, {parts.first...}};
+    record* task =
+        ::new (start) header{{.kind = &kind, .next = nullptr}, options, {parts.first...}};
     ::new (values_address(*task)) values{body, {std::move(parts.second)...}};
     return *task;
   }

@@ -24,7 +24,8 @@ class Mpi final : public Network {
       MPI_Query_thread(&level);
     }
     if (has_started != 0 && level < MPI_THREAD_MULTIPLE) {
-      return "a program that starts MPI itself must ask MPI_Init_thread for MPI_THREAD_MULTIPLE, and one with distributed arrays cannot also be a cluster";
+      return "a program that starts MPI itself must ask MPI_Init_thread for MPI_THREAD_MULTIPLE, "
+             "and one with distributed arrays cannot also be a cluster";
     }
     if (level < MPI_THREAD_SERIALIZED) {
       return "this MPI does not provide MPI_THREAD_SERIALIZED";
@@ -72,7 +73,8 @@ class Mpi final : public Network {
     }
     int length = 0;
     MPI_Get_count(&status, MPI_BYTE, &length);
-    Letter letter{.sender = status.MPI_SOURCE, .contents = Parcel(static_cast<std::size_t>(length))};
+    Letter letter{.sender = status.MPI_SOURCE,
+                  .contents = Parcel(static_cast<std::size_t>(length))};
     MPI_Mrecv(letter.contents.data(), length, MPI_BYTE, &message, MPI_STATUS_IGNORE);
     return letter;
   }
