@@ -46,12 +46,13 @@ def cholesky(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
         name, tile, _ = key
         best[name] = max(best.get(name, (0, 0)), (median(run[key] for run in runs), tile))
     own, own_tile = best.pop("Heddle")
+    alone = best["one process"][0]
     yield Row(
         "Cholesky, N = 4096, from rank 0 and back",
         "85% of one process; no slower than either peer",
-        f"{number(own)} GFLOP/s at tile {own_tile}, {own / best['one process'][0]:.0%} of one process",
+        f"{number(own)} GFLOP/s at tile {own_tile}, {own / alone:.0%} of one process",
         ", ".join(f"{name} {number(rate)} at {tile}" for name, (rate, tile) in best.items()),
-        own >= max(0.85 * best["one process"][0], best["ScaLAPACK"][0], best["StarPU-MPI"][0]),
+        own >= max(0.85 * alone, best["ScaLAPACK"][0], best["StarPU-MPI"][0]),
     )
 
 
