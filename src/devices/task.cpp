@@ -24,9 +24,10 @@ void Task::Freer::operator()(void* memory) const noexcept {
 
 Task::Task(Employer& its_employer, detail::record& its_record)
     : employer(its_employer), record(its_record) {
-  thread_local deps::Descriptions description(true);
-  const detail::description& task = description.read_afresh(record);
-  for (const deps::Access& access : description.accesses()) {
+  // On the heap, since a library that dlopen loads gets little thread storage.
+  thread_local const auto description = std::make_unique<deps::Descriptions>(true);
+  const detail::description& task = description->read_afresh(record);
+  for (const deps::Access& access : description->accesses()) {
     (access.moves != data::Motion::none ? moved : unmoved).push_back(access);
   }
   client = &employer;
