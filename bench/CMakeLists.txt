@@ -34,7 +34,7 @@ if(GCC_KERNELS)
   return()
 endif()
 
-find_package(heddle REQUIRED COMPONENTS array)
+find_package(heddle REQUIRED COMPONENTS array grid)
 find_package(TBB REQUIRED)
 pkg_check_modules(STARPU REQUIRED IMPORTED_TARGET starpu-1.3)
 benchmark(on_heddle runtimes/heddle.cpp heddle::heddle)
@@ -48,6 +48,13 @@ pkg_check_modules(SCALAPACK REQUIRED IMPORTED_TARGET scalapack-openmpi)
 benchmark(moves arrays/moves.cpp heddle::array PkgConfig::SCALAPACK)
 benchmark(jacobi arrays/jacobi.cpp heddle::array)
 target_compile_options(jacobi PRIVATE -O3 -march=native -funroll-loops -fopenmp-simd)
+
+benchmark(grid_kernels grids/kernels.cpp heddle::grid)
+target_compile_options(grid_kernels PRIVATE -O3)
+benchmark(grid_by_hand grids/by_hand.cpp heddle::grid OpenMP::OpenMP_CXX)
+# Unlike the kernels, these may fuse multiplications with additions.
+set_source_files_properties(grids/by_hand.cpp PROPERTIES
+  COMPILE_OPTIONS "-O3;-march=native;-mprefer-vector-width=512;-ffp-contract=fast")
 
 pkg_check_modules(STARPU_MPI REQUIRED IMPORTED_TARGET starpumpi-1.3)
 benchmark(cluster cluster/heddle.cpp heddle::heddle)

@@ -12,11 +12,12 @@ from pathlib import Path
 MOST_BYTES = 50_000_000
 # The other machine has its own C and C++ runtimes, and NVIDIA's large libraries.
 LEFT_OUT = re.compile(
-    r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|heddle|cublas\w*|cusolver|cusparse|nvJitLink)\.so"
+    r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|heddle[-a-z]*|cublas\w*|cusolver|cusparse|nvJitLink)\.so"
 )
 PROGRAMS = (
     "default/tests/devices/cuda_tests",
     "default/tests/devices/device_tests",
+    "default/tests/grid/grid_cuda_test",
     "bench/gcc/gpu_peers",
     "bench/gcc/on_heddle",
     "bench/gcc/on_openmp",

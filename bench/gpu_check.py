@@ -116,6 +116,8 @@ def run_tests(check: Check) -> None:
             HEDDLE_POLICY=policy,
             HEDDLE_DEVICE_MEMORY=memory,
         )
+    if check.kind == "cuda":
+        check.run("grid kernels", ["grid_cuda_test"])
     on_devices = str(check.root / "libexec/heddle/devices_first.so")
     for demo, size in (("cholesky", 1000), ("gemm", 1000), ("nbody", 1000), ("stream", 3000000)):
         check.demo(f"{demo} on devices", demo, "--size", str(size), HEDDLE_POLICY=on_devices)

@@ -9,6 +9,7 @@ from pathlib import Path
 import array_rows
 import cluster_rows
 import device_rows
+import grid_rows
 import openmp_rows
 import report_rows
 import rows
@@ -21,6 +22,7 @@ BENCHMARKS = (
     | report_rows.BENCHMARKS
     | array_rows.BENCHMARKS
     | cluster_rows.BENCHMARKS
+    | grid_rows.BENCHMARKS
 )
 GROUPS = {
     "api": list(rows.BENCHMARKS),
@@ -29,6 +31,7 @@ GROUPS = {
     "report": list(report_rows.BENCHMARKS),
     "arrays": list(array_rows.BENCHMARKS),
     "cluster": list(cluster_rows.BENCHMARKS),
+    "grids": list(grid_rows.BENCHMARKS),
 }
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 

@@ -13,6 +13,18 @@ if(HEDDLE_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>" "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
 
+# For code with grid kernels. The first three let their loops be vectorised, and change no result.
+# The last keeps a point's bits the same in every loop and on every processor.
+set(kernel_options -ftree-vectorize -fno-math-errno -fno-trapping-math -ffp-contract=off)
+
+# For a target of many small files, half of whose time would go on the standard headers.
+function(heddle_precompile target)
+  if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(${target} PRIVATE <algorithm> <atomic> <chrono> <functional> <map>
+                              <memory> <mutex> <optional> <ranges> <span> <string> <vector> ${ARGN})
+  endif()
+endfunction()
+
 if(HEDDLE_SANITIZE)
   add_compile_options(-fsanitize=${HEDDLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${HEDDLE_SANITIZE})

@@ -1,12 +1,13 @@
 include(${CMAKE_CURRENT_LIST_DIR}/heddle-targets.cmake)
 
-# Only a project that asks for the component `array` needs MPI.
+# Only a project that asks for the component `array` or `grid` needs MPI.
 foreach(heddle_component IN LISTS heddle_FIND_COMPONENTS)
   set(heddle_targets ${CMAKE_CURRENT_LIST_DIR}/heddle-${heddle_component}-targets.cmake)
   if(EXISTS ${heddle_targets})
     include(CMakeFindDependencyMacro)
     set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's old C++ bindings")
     find_dependency(MPI COMPONENTS CXX)
+    include(${CMAKE_CURRENT_LIST_DIR}/heddle-array-targets.cmake)
     include(${heddle_targets})
     set(heddle_${heddle_component}_FOUND TRUE)
   elseif(heddle_FIND_REQUIRED_${heddle_component})

@@ -26,3 +26,12 @@ if(MPI_CXX_FOUND)
   configure_file(cmake/heddle-array.pc.in heddle-array.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/heddle-array.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endif()
+
+if(TARGET heddle_libgrid)
+  install(TARGETS heddle_libgrid EXPORT heddle_grid)
+  install(EXPORT heddle_grid NAMESPACE heddle:: FILE heddle-grid-targets.cmake
+          DESTINATION ${package_dir})
+  list(JOIN kernel_options " " kernel_flags)
+  configure_file(cmake/heddle-grid.pc.in heddle-grid.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/heddle-grid.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()

@@ -75,6 +75,22 @@ heddle_demo(stream has_plumbing "" SOURCES stream.cpp CUDA_SOURCES devices/strea
 if(HEDDLE_MPI)
   set(has_mpi ${MPI_CXX_FOUND})
   heddle_demo(jacobi has_mpi libopenmpi-dev SOURCES jacobi.cpp USES heddle::array)
+
+  find_package(PNG QUIET)
+  if(TARGET heddle::grid AND PNG_FOUND)
+    set(has_grids TRUE)
+    add_library(demo_picture STATIC support/picture.cpp)
+    target_include_directories(demo_picture PUBLIC .)
+    target_link_libraries(demo_picture PRIVATE PNG::PNG)
+  endif()
+  foreach(model shallow basin galerkin)
+    heddle_demo(${model} has_grids "libopenmpi-dev libmetis-dev libnetcdf-dev libpng-dev"
+                SOURCES grids/${model}.cpp USES heddle::grid demo_picture)
+  endforeach()
+  if(TARGET demo_galerkin)
+    # It unrolls the loops over a cell's dofs, which halves the time.
+    target_compile_options(demo_galerkin PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+  endif()
 endif()
 heddle_demo(fib has_plumbing "" SOURCES fib.cpp)
 heddle_demo(queens has_plumbing "" SOURCES queens.cpp)

@@ -80,6 +80,6 @@ int main(int argc, char** argv) {
                    demo::NewFile{"--output", &options.output,
                                  "Write the result to this .npy file"}},
        .run = [&] { return run(options, world); },
-       .prints = world.node() == 0},
+       .prints = [&] { return world.node() == 0; }},
       argc, argv);
 }

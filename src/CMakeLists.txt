@@ -61,6 +61,9 @@ heddle_layer(cluster
 # No hot path gains from compiling these apart, and together they take a third of the time.
 set_target_properties(heddle_data heddle_policy heddle_devices heddle_cluster
                       PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+foreach(layer platform sched deps)
+  heddle_precompile(heddle_${layer})
+endforeach()
 set(heddle_layers heddle_platform heddle_sched heddle_deps heddle_observers heddle_data
                   heddle_policy heddle_devices heddle_cluster)
 set(heddle_layers ${heddle_layers} PARENT_SCOPE)
@@ -114,4 +117,7 @@ endif()
 if(MPI_CXX_FOUND)
   include(cluster/plugin.cmake)
   include(array/library.cmake)
+endif()
+if(HEDDLE_MPI)
+  include(grid/library.cmake)
 endif()

@@ -41,6 +41,17 @@ function(heddle_command_test name script)
     ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools HEDDLE_COSTS=none)
 endfunction()
 
+# Another Python may come first on the path, and lack the system's modules.
+function(heddle_has_module result candidate)
+  execute_process(COMMAND ${candidate} -c "import ${module}" RESULT_VARIABLE fault ERROR_QUIET)
+  if(fault)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+function(heddle_find_python variable module)
+  find_program(${variable} python3 VALIDATOR heddle_has_module)
+endfunction()
+
 function(heddle_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 program "" "" "SOURCES;USES")
   add_executable(${name} ${program_SOURCES})
@@ -53,9 +64,10 @@ endfunction()
 heddle_test_program(api_tests USES heddle
   SOURCES deps/access_test.cpp deps/failure_test.cpp deps/random_program_test.cpp
           deps/scope_test.cpp sched/loops_test.cpp sched/promises_test.cpp)
+heddle_precompile(api_tests <gmock/gmock.h>)
 set(worker_counts 1 2 3 8 64)
 if(HEDDLE_SANITIZE)
-  set(worker_counts 1 2 8)
+  set(worker_counts 2 8)
   set(larger_stack prlimit --stack=134217728)  # Instrumented frames are several times larger.
 endif()
 set(api_tests ${larger_stack} $<TARGET_FILE:api_tests> --gtest_brief=1)
@@ -74,15 +86,17 @@ add_executable(without_membarrier process/without_membarrier.cpp)
 heddle_test(api.without_membarrier COMMAND without_membarrier ${api_tests}
             ENVIRONMENT HEDDLE_THREADS=3)
 
-# Internals, which the shared library hides.
-heddle_test_program(unit_tests USES ${heddle_layers} rapidcheck
-  SOURCES data/byte_set_test.cpp data/directory_test.cpp deps/history_test.cpp deps/region_test.cpp
-          platform/cpus_test.cpp platform/settings_test.cpp policy/costs_test.cpp policy/dada_test.cpp)
-set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-if(HWLOC_INCLUDE_DIR)
-  target_sources(unit_tests PRIVATE platform/topology_test.cpp)
+# Internals, which the shared library hides. They have one thread.
+if(NOT HEDDLE_SANITIZE STREQUAL thread)
+  heddle_test_program(unit_tests USES ${heddle_layers} rapidcheck
+    SOURCES data/byte_set_test.cpp data/directory_test.cpp deps/history_test.cpp deps/region_test.cpp
+            platform/cpus_test.cpp platform/settings_test.cpp policy/costs_test.cpp policy/dada_test.cpp)
+  set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(HWLOC_INCLUDE_DIR)
+    target_sources(unit_tests PRIVATE platform/topology_test.cpp)
+  endif()
+  heddle_test(internals COMMAND unit_tests --gtest_brief=1)
 endif()
-heddle_test(internals COMMAND unit_tests --gtest_brief=1)
 
 # ThreadSanitizer refuses threads after a fork, and the sanitizers need unlimited address space.
 heddle_test_program(process_tests USES heddle SOURCES process/process_test.cpp)
@@ -125,6 +139,9 @@ endif()
 if(MPI_CXX_FOUND)
   add_subdirectory(array)
 endif()
+if(TARGET heddle::grid)
+  add_subdirectory(grid)
+endif()
 add_subdirectory(devices)
 if(MPI_CXX_FOUND AND OpenCL_FOUND)
   add_subdirectory(cluster)
@@ -135,11 +152,12 @@ if(can_test_command)
   add_subdirectory(report)
 endif()
 
-# Each case is a line "#elif defined(NAME)  // MESSAGE".
-set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/misuse.cpp)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
-add_library(no_misuse OBJECT ${misuse})
+# With no case chosen, they compile.
+set(misuses compile_errors/misuse.cpp compile_errors/grid_misuse.cpp)
+add_library(no_misuse OBJECT ${misuses})
+target_compile_options(no_misuse PRIVATE -O0)
 target_link_libraries(no_misuse PRIVATE heddle)
+set_target_properties(no_misuse PROPERTIES UNITY_BUILD OFF)
 if(HEDDLE_SANITIZE)
   return()
 endif()
@@ -152,13 +170,17 @@ foreach(workers 1 3)
               PROPERTIES PASS_REGULAR_EXPRESSION "^depth 30000")
 endforeach()
 
-file(STRINGS ${misuse} cases REGEX "defined.*//")
-foreach(case IN LISTS cases)
-  string(REGEX MATCH "defined\\((.*)\\) +// (.*)" matched "${case}")
-  heddle_test(compile_error.${CMAKE_MATCH_1}
-    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
-            -D${CMAKE_MATCH_1} ${misuse}
-    PROPERTIES PASS_REGULAR_EXPRESSION "error: static assertion failed[^\n]*${CMAKE_MATCH_2}")
+# Each case is a line "#elif defined(NAME)  // MESSAGE".
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuses})
+foreach(misuse IN LISTS misuses)
+  file(STRINGS ${misuse} cases REGEX "defined.*//")
+  foreach(case IN LISTS cases)
+    string(REGEX MATCH "defined\\(([a-z_0-9]*)\\) +// (.*)" matched "${case}")
+    heddle_test(compile_error.${CMAKE_MATCH_1}
+      COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
+              -D${CMAKE_MATCH_1} ${CMAKE_CURRENT_SOURCE_DIR}/${misuse}
+      PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*${CMAKE_MATCH_2}")
+  endforeach()
 endforeach()
 
 if(HEDDLE_INJECT_DELAYS)

@@ -101,12 +101,14 @@ int main(const Demo& demo, int argc, char** argv) {
   }
   bool json = false;
   app.add_flag("--json", json, "Print one JSON object");
+  bool prints = true;
   try {
+    prints = demo.prints();
     parse_and_join(demo, app, argc, argv);
     const long workers = heddle::worker_count();
     Result result = demo.uses_devices ? run_with_devices(demo) : demo.run();
     result.figures.insert(result.figures.begin(), {{"demo", demo.name}, {"workers", workers}});
-    if (demo.prints) {
+    if (prints) {
       (json ? print_json : print_text)(result.figures, result.correct);
     }
     if (std::fflush(stdout) != 0) {
@@ -114,7 +116,7 @@ int main(const Demo& demo, int argc, char** argv) {
     }
     return result.correct ? 0 : 1;
   } catch (const CLI::ParseError& fault) {
-    const int code = demo.prints ? app.exit(fault) : fault.get_exit_code();
+    const int code = prints ? app.exit(fault) : fault.get_exit_code();
     return code == 0 ? 0 : 2;
   } catch (const std::exception& fault) {
     fmt::print(stderr, "{}: {}\n", demo.name, fault.what());

@@ -59,7 +59,7 @@ struct Demo {
   std::function<Result()> run;
   bool uses_devices = false;
   bool uses_cluster = false;
-  bool prints = true;  // Where every rank runs `main`, only one does.
+  std::function<bool()> prints = [] { return true; };  // Where every rank runs `main`, one does.
 };
 
 /// Returns the exit status: 0 if the result is correct, 2 for a bad command line, and otherwise 1.

@@ -134,8 +134,8 @@ const layout& untyped_array::layout() const { return Array::of(*this).shape; }
 const halos& untyped_array::widths() const { return Array::of(*this).widths; }
 
 transfer untyped_array::start_halo_exchange(const halos& part, corners which) const {
-  const arrays::Turn turn;
   Array& array = Array::of(*this);
+  const arrays::Turn turn(array.spread().grid().context->has_mpi());
   auto routine = std::ranges::find_if(array.routines, [&](const Array::Routine& each) {
     return each.which == which && each.part == part;
   });
@@ -147,16 +147,15 @@ transfer untyped_array::start_halo_exchange(const halos& part, corners which) co
         arrays::plan_halos(array.spread(), array.storage, all, which), array.bytes, array.bytes);
     routine = array.routines.insert(routine, {part, which, exchange});
   }
-  routine->exchange->start();
-  return transfer(routine->exchange);
+  return routine->exchange->launch();
 }
 
 transfer untyped_array::start_copy(const box& from_part, const untyped_array& to,
                                    const box& to_part) const {
-  const arrays::Turn turn;
   const Array& source = Array::of(*this);
   const Array& target = Array::of(to);
   const std::shared_ptr<arrays::Context>& context = source.spread().grid().context;
+  const arrays::Turn turn(context->has_mpi());
   if (target.spread().grid().context != context) {
     throw error(
         "two arrays whose grids come from different communicators cannot be redistributed; make "
@@ -181,8 +180,7 @@ transfer untyped_array::start_copy(const box& from_part, const untyped_array& to
       arrays::plan_copy(arrays::spread_of(source.spread(), source.storage, given),
                         arrays::spread_of(target.spread(), target.storage, taken), shift),
       overwrites_itself ? arrays::snapshot_of(source) : source.bytes, target.bytes);
-  exchange->start();
-  return transfer(exchange);
+  return exchange->launch();
 }
 
 void untyped_array::require_held(std::span<const std::int64_t> index) const {

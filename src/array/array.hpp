@@ -32,6 +32,6 @@ struct Array {
 };
 
 /// Zeroed, on a cache line at least. The system provides large ones when they are first touched.
-Bytes allocate(std::size_t bytes, std::size_t alignment = 1);
+HEDDLE_API Bytes allocate(std::size_t bytes, std::size_t alignment = 1);
 
 }  // namespace heddle::arrays

@@ -58,7 +58,7 @@ Context::Context(MPI_Comm original) {
 }
 
 Context::~Context() {
-  if (mpi_has_ended()) {
+  if (!has_mpi() || mpi_has_ended()) {
     return;
   }
   for (auto& [ranks, communicator] : groups_) {

@@ -19,6 +19,8 @@ class Context {
   /// Collective the first time.
   static std::shared_ptr<Context> of(MPI_Comm original);
 
+  /// Of this process alone. It needs no MPI, and no Turn.
+  Context() = default;
   explicit Context(MPI_Comm original);
   ~Context();
   Context(const Context&) = delete;
@@ -26,6 +28,8 @@ class Context {
 
   [[nodiscard]] int rank() const noexcept { return rank_; }
   [[nodiscard]] int size() const noexcept { return size_; }
+
+  [[nodiscard]] bool has_mpi() const noexcept { return wire_ != MPI_COMM_NULL; }
 
   /// For messages between two ranks.
   [[nodiscard]] MPI_Comm wire() const noexcept { return wire_; }
@@ -40,7 +44,7 @@ class Context {
 
   MPI_Comm wire_ = MPI_COMM_NULL;
   int rank_ = 0;
-  int size_ = 0;
+  int size_ = 1;
   std::unordered_map<int, int> last_tags_[2];  // By way, and then by peer.
   std::map<std::vector<int>, MPI_Comm> groups_;
 };

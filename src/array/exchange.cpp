@@ -118,12 +118,20 @@ void Exchange::start() {
   const auto& sends = plan_.messages[static_cast<int>(Way::out)];
   const auto own = sends.find(context_->rank());
   own_bytes_left_ = own != sends.end() ? own->second.bytes() : 0;
+  while (own_bytes_left_ > 0 && !context_->has_mpi()) {
+    advance_own_copy();
+  }
   if (!slots_.empty() || own_bytes_left_ > 0) {
     on_their_way().push_back(shared_from_this());
   }
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     post(slot);
   }
+}
+
+transfer Exchange::launch() {
+  start();
+  return context_->has_mpi() ? transfer(shared_from_this()) : transfer();
 }
 
 /// MPI matches chunks with one tag in the order in which they are posted.

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <exception>
+#include <heddle/array/transfer.hpp>
 #include <map>
 #include <memory>
 #include <vector>
@@ -51,6 +52,8 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
 
   /// Again, only after it has ended.
   void start();
+  /// The same, for a caller to wait for. Without MPI it ends at once.
+  [[nodiscard]] transfer launch();
   // These move every exchange that is on its way, since other ranks may be waiting for any of them.
   [[nodiscard]] bool test();
   void wait();
@@ -62,10 +65,10 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
 
  private:
   struct Stream {
-    const Message* message;
-    int peer;
-    Way way;
-    std::byte* in_place;
+    const Message* message = nullptr;
+    int peer = 0;
+    Way way = Way::out;
+    std::byte* in_place = nullptr;
     int tag = 0;
     std::size_t posted = 0;
   };

@@ -105,6 +105,12 @@ Draft::~Draft() {
 }
 
 void Draft::commit() {
+  const int file = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  const int fault = file >= 0 && fsync(file) == 0 ? 0 : errno;
+  close(file);
+  if (fault != 0) {
+    throw error(std::generic_category().message(fault));
+  }
   if (const fs::file_status old = fs::status(target_); fs::exists(old)) {
     fs::permissions(path_, old.permissions());  // The umask may have taken some.
   }

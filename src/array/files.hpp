@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <heddle/detail/config.hpp>
 #include <span>
 #include <string_view>
 
@@ -32,7 +33,7 @@ class SharedFile {
 };
 
 /// A new file beside its target, which it replaces in one step or not at all. One node has it.
-class Draft {
+class HEDDLE_API Draft {
  public:
   /// Reserves `size` bytes, so that a full disk shows at once.
   Draft(const std::filesystem::path& target, std::int64_t size);
@@ -41,6 +42,7 @@ class Draft {
   Draft& operator=(const Draft&) = delete;
 
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
+  /// Its writers have closed it. It reaches the disk before it takes the name.
   void commit();
 
  private:
@@ -49,6 +51,6 @@ class Draft {
 };
 
 /// Throws `heddle::error` with the system's words for errno.
-[[noreturn]] void throw_errno();
+[[noreturn]] HEDDLE_API void throw_errno();
 
 }  // namespace heddle::arrays

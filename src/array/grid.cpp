@@ -32,8 +32,10 @@ std::vector<int> complete_shape(const integers& wanted, int size) {
   if (shape.empty() || (left != 1 && std::ranges::count(shape, node_grid::any) == 0)) {
     refuse_shape(wanted, size);
   }
-  const Turn turn;
-  check(MPI_Dims_create(size, static_cast<int>(shape.size()), shape.data()), "choose a shape");
+  if (std::ranges::count(shape, node_grid::any) > 0) {
+    const Turn turn;
+    check(MPI_Dims_create(size, static_cast<int>(shape.size()), shape.data()), "choose a shape");
+  }
   return shape;
 }
 
@@ -67,6 +69,8 @@ node_grid Grid::make(std::shared_ptr<Context> context, std::vector<int> shape,
   grid.own_node = grid.node_of(grid.context->rank());
   return node_grid(std::make_shared<const Grid>(std::move(grid)));
 }
+
+node_grid Grid::alone() { return make(std::make_shared<Context>(), {1}, {0}); }
 
 MPI_Comm Grid::communicator() const {
   if (known_communicator == MPI_COMM_NULL) {

@@ -13,6 +13,8 @@ struct Grid {
   static const Grid& of(const node_grid& handle) noexcept { return *handle.grid_; }
   static node_grid make(std::shared_ptr<Context> context, std::vector<int> shape,
                         std::vector<int> ranks);
+  /// This process, without MPI. It has no barrier, communicator or files.
+  HEDDLE_API static node_grid alone();
 
   [[nodiscard]] int size() const noexcept { return static_cast<int>(ranks.size()); }
   [[nodiscard]] int rank_of(int node) const noexcept {

@@ -92,7 +92,10 @@ bool mpi_has_ended() noexcept {
   return has_ended != 0;
 }
 
-Turn::Turn() {
+Turn::Turn(bool is_needed) : is_held_(is_needed) {
+  if (!is_needed) {
+    return;
+  }
   if (turns_held == 0) {
     require_usable();
     // acquire: pairs with the release that ended the turn before.
@@ -106,7 +109,7 @@ Turn::Turn() {
 }
 
 Turn::~Turn() {
-  if (--turns_held == 0) {
+  if (is_held_ && --turns_held == 0) {
     turn_is_taken.store(false, std::memory_order_release);
   }
 }

@@ -17,10 +17,13 @@ void start_mpi();
 /// not running, if another thread has the right, or if MPI was started for another thread alone.
 class Turn {
  public:
-  Turn();
+  explicit Turn(bool is_needed = true);
   ~Turn();
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
+
+ private:
+  bool is_held_;
 };
 
 }  // namespace heddle::arrays

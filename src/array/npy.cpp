@@ -10,9 +10,9 @@
 #include "array/files.hpp"
 #include "array/mpi.hpp"
 #include "array/npy_header.hpp"
+#include "array/party.hpp"
 #include "array/plans.hpp"
 #include "array/text.hpp"
-#include "platform/errors.hpp"
 
 namespace heddle::arrays {
 namespace {
@@ -20,50 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::int64_t slab_bytes = std::int64_t{4} << 20;
-
-/// Keeps a node's first failure, so that it can go on with the collective steps.
-class Party {
- public:
-  Party(node_grid grid, const char* verb, const fs::path& file)
-      : grid_(std::move(grid)), title_(std::string("cannot ") + verb + " " + file.string()) {}
-
-  [[nodiscard]] bool leads() const noexcept { return grid_.node() == 0; }
-
-  /// It is skipped after a failure.
-  void attempt(const auto& step) {
-    try {
-      if (failure_.empty()) {
-        step();
-      }
-    } catch (const fs::filesystem_error& fault) {
-      failure_ = fault.code().message();
-    } catch (const std::exception& fault) {
-      failure_ = platform::cause_of(fault);
-    }
-  }
-
-  /// Collective. If any node has failed, all throw the first one's message.
-  void agree() const {
-    const int first =
-        grid_.reduce(failure_.empty() ? grid_.size() : grid_.node(), std::ranges::min);
-    if (first < grid_.size()) {
-      const std::string place = first == 0 ? "" : " on node " + text_of(first);
-      throw error(title_ + place + ": " + shared(failure_, first));
-    }
-  }
-
-  /// Collective. The text that `root` has.
-  [[nodiscard]] std::string shared(std::string text, int root = 0) const {
-    text.resize(grid_.broadcast(text.size(), root));
-    grid_.broadcast(std::span(text), root);
-    return text;
-  }
-
- private:
-  node_grid grid_;
-  std::string title_;
-  std::string failure_;
-};
 
 /// The slabs of a file. Each has one index of the slower dimensions, a range of the one that is
 /// cut, and all of the faster ones.

@@ -76,8 +76,8 @@ class Selection {
   /// One of the nested loops over grains.
   struct Level {
     std::optional<Positions> uneven;  // If empty, the positions are 0, 1, 2 and so on.
-    std::int64_t stride;              // In bytes.
-    std::int64_t inner_grains;        // At each position.
+    std::int64_t stride = 0;          // In bytes.
+    std::int64_t inner_grains = 0;    // At each position.
   };
 
   void add_outer(Positions positions, std::int64_t stride);

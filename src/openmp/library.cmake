@@ -10,6 +10,7 @@ heddle_layer(openmp
           llvm/atomics.cpp llvm/extensions.cpp llvm/loops.cpp llvm/microtask.cpp llvm/reductions.cpp
           llvm/regions.cpp llvm/taskloop.cpp llvm/tasks.cpp llvm/threadprivate.cpp
   USES heddle_deps)
+heddle_precompile(heddle_openmp)
 # Its hundreds of entries are one template, and would take the path analyser minutes.
 set_source_files_properties(openmp/llvm/atomics.cpp PROPERTIES UNITY_GROUP atomics)
 # Many entries have the same code. Folding them would add a jump to every step of a dynamic loop.

@@ -128,6 +128,11 @@ bool parse_shuffle(std::string_view text, Settings& into) {
   return into.shuffle_seed || text == "none";
 }
 
+bool parse_schedule(std::string_view text, Settings& into) {
+  into.has_plain_schedule = text == "plain";
+  return text == "plain" || text == "auto";
+}
+
 std::string automatic() { return "auto"; }
 std::string none() { return "none"; }
 
@@ -182,6 +187,11 @@ constexpr std::array table{
             .accepted = "none, or a whole number",
             .default_value = none,
             .parse = parse_shuffle},
+    Setting{.name = "HEDDLE_SCHEDULE",
+            .meaning = "how a grid model's invokes become loops",
+            .accepted = "auto or plain",
+            .default_value = automatic,
+            .parse = parse_schedule},
 };
 
 /// Never destroyed: static destructors may start the workers.

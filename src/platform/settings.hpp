@@ -35,6 +35,7 @@ struct Settings {
   std::string trace;   // A path, or empty.
   Checking checking = Checking::none;
   std::optional<std::uint64_t> shuffle_seed;
+  bool has_plain_schedule = false;
 };
 
 struct Setting {

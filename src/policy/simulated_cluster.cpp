@@ -29,6 +29,7 @@ SimulatedCluster::SimulatedCluster(const SimulatedMachine& machine, Timeline& ti
 
 std::vector<NodePlace> SimulatedCluster::places() {
   std::vector<NodePlace> all;
+  all.reserve(nodes_.size());
   for (Node& node : nodes_) {
     all.push_back({.memory = all.empty() ? nullptr : &node, .executors = machine_.cpus.count});
   }

@@ -75,6 +75,11 @@ std::uint32_t planned_workers() {
                          : static_cast<std::uint32_t>(platform::read_settings().threads);
 }
 
+platform::Settings planned_settings() {
+  const std::lock_guard guard(start_mutex);
+  return platform::read_settings();
+}
+
 }  // namespace heddle::sched
 
 namespace heddle {

@@ -6,6 +6,8 @@
 #include <heddle/detail/config.hpp>
 #include <vector>
 
+#include "platform/settings.hpp"
+
 namespace heddle::sched {
 
 class Worker;
@@ -19,6 +21,9 @@ HEDDLE_API void join_pool_for_teams();
 
 /// The pool's size, whether or not it has started.
 HEDDLE_API std::uint32_t planned_workers();
+
+/// The settings with those from code, for a front end in another library.
+HEDDLE_API platform::Settings planned_settings();
 
 /// Ends the pool's threads that are free and in no roster, and with them their thread-local data.
 /// Throws `heddle::error` if the pool needs new ones and cannot create them.

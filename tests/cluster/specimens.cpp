@@ -18,7 +18,8 @@ const heddle::task end_rank{"end rank", heddle::cpu([](bool by_signal) {
                               by_signal ? static_cast<void>(std::raise(SIGKILL)) : std::exit(0);
                             })};
 const heddle::task add{"add", heddle::cpu([](std::span<char> bytes, char amount) {
-                         std::ranges::for_each(bytes, [=](char& byte) { byte += amount; });
+                         std::ranges::for_each(
+                             bytes, [=](char& byte) { byte = static_cast<char>(byte + amount); });
                        })};
 const heddle::task sleep{"sleep", heddle::cpu([] { std::this_thread::sleep_for(10ms); })};
 

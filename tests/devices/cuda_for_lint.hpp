@@ -8,13 +8,15 @@
 #define __CUDACC__
 #define __global__ __attribute__((global))
 #define __device__ __attribute__((device))
+#define __grid_constant__
 #define __host__ __attribute__((host))
 
 struct dim3 {
-  dim3(unsigned count) : x(count) {}
-  unsigned x;
+  dim3(unsigned along_x, unsigned along_y = 1, unsigned along_z = 1)
+      : x(along_x), y(along_y), z(along_z) {}
+  unsigned x, y, z;
 };
-extern const __device__ dim3 blockIdx, blockDim, threadIdx;
+extern const __device__ dim3 blockIdx, blockDim, gridDim, threadIdx;
 
 __device__ double sqrt(double value);
 __device__ double atomicAdd(double* sum, double value);

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "devices/fake_cuda.hpp"
 #include "devices/faults.hpp"
 #include "devices/operations.hpp"
 
@@ -126,6 +127,14 @@ void test::launch_on_cuda(CUstream_st* stream, const Work& work) {
   } else {
     stream->work.emplace_back([work] { perform(work); });
   }
+}
+
+void test::enqueue_on_fake_device(CUstream_st* stream, std::function<void()> work) {
+  stream->work.push_back(std::move(work));
+}
+
+void test::expect_on_fake_device(const void* address) {
+  EXPECT_EQ(device_of(address, 1), current_device);
 }
 
 std::uint32_t* test::allocate_cuda_state() {

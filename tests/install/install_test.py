@@ -45,8 +45,9 @@ class Installed(unittest.TestCase):
     def test_the_demos_run(self):
         text = output_of(self.prefix / "bin/heddle", "demo", "cholesky", "--size", 200)
         self.assertRegex(text, r"correct +yes")
-        text = output_of(self.prefix / "bin/heddle", "demo", "jacobi", "--size", 20)
-        self.assertRegex(text, r"correct +yes")
+        for demo in ("jacobi", "shallow"):
+            text = output_of(self.prefix / "bin/heddle", "demo", demo, "--steps", 1)
+            self.assertRegex(text, r"correct +yes")
 
     def test_a_program_with_only_tasks_loads_no_mpi(self):
         command = ("sh", "-c", '"$0" demo fib -n 5 2>&1', self.prefix / "bin/heddle")
@@ -74,7 +75,8 @@ class Installed(unittest.TestCase):
             with self.subTest(name):
                 source, program = self.scratch / f"{name}.cpp", self.scratch / name
                 source.write_text(code)
-                package = "heddle-array" if "array.hpp" in code else "heddle"
+                part = re.search(r"<heddle/(array|grid)\.hpp>", code)
+                package = f"heddle-{part[1]}" if part else "heddle"
                 flags = output_of(
                     "pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=search
                 )

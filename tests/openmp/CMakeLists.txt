@@ -7,6 +7,7 @@ endif()
 # Built as any OpenMP program is, so each preset tests the entry points of its own compiler.
 heddle_test_program(openmp_tests USES heddle OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS}
   SOURCES incumbents_test.cpp on_heddle.cpp random_tasks_test.cpp tasks_test.cpp teams_test.cpp)
+heddle_precompile(openmp_tests <gmock/gmock.h>)
 # Clang warns about the code that it writes itself for a taskloop.
 target_compile_options(openmp_tests PRIVATE
   "$<$<CXX_COMPILER_ID:Clang>:-Wno-sign-conversion;-Wno-sign-compare;-Wno-shorten-64-to-32>")

@@ -53,7 +53,7 @@ class Cursor {
   std::span<const std::byte> left_;
   const std::byte* event_start_ = nullptr;
 
-  trace::Event event_{};
+  trace::Event event_ = trace::Event::run;
   Nanoseconds time_ = 0;
   trace::LastRows rows_{};
   std::array<std::string_view, trace::most_texts> texts_;

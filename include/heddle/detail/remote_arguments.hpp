@@ -26,7 +26,7 @@ struct arrival {
   }
 
   parcel_reader bytes;
-  const location* where;
+  const location* where = nullptr;
   std::vector<std::shared_ptr<void>>& lists;  // They must outlive the task.
 };
 

@@ -148,7 +148,7 @@ class Mpi final : public Network {
     before_end_ = before_end;
     const auto call = [](MPI_Comm /*self*/, int /*key*/, void* network, void* /*unused*/) {
       static_cast<Mpi*>(network)->before_end_();
-      return static_cast<int>(MPI_SUCCESS);
+      return MPI_SUCCESS;
     };
     int key = 0;
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, call, &key, nullptr);

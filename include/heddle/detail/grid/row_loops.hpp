@@ -1,0 +1,100 @@
+// The loops that are compiled for each kernel of points, grid columns or dofs.
+#pragma once
+
+#include <heddle/detail/grid/cursors.hpp>
+#include <utility>
+
+// A kernel that cannot be vectorised is no fault.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
+namespace heddle::grid::detail {
+
+template <auto Function, class List, class Numbers>
+struct row_loops;
+
+template <auto Function, class... P, std::size_t... N>
+struct row_loops<Function, parameter_list<P...>, std::index_sequence<N...>> {
+  using list = parameter_list<P...>;
+  static constexpr int lanes = list::all.lanes;
+  static constexpr bool has_levels = list::all.has_levels;
+  static constexpr bool is_on_x_face = list::all.lead.kind.is_on_x_face;
+  static constexpr bool is_on_y_face = list::all.lead.kind.is_on_y_face;
+  template <std::size_t At>
+  static constexpr std::size_t rows_at = list::all.slots[At].rows;
+  template <std::size_t At>
+  static constexpr std::size_t scalar_at = list::all.slots[At].scalar;
+
+  [[gnu::flatten]] HEDDLE_INLINE static void at_point(std::ptrdiff_t i, cursor<P>&... cursors) {
+    Function(cursors.enter(i)...);
+    (cursors.leave(i), ...);
+  }
+
+  /// Whole vectors only. The first and last may overlap the next, so that the others are aligned.
+  template <bool IsWide>
+  HEDDLE_INLINE static void along_row(std::ptrdiff_t begin, std::ptrdiff_t end,
+                                      cursor<P>... cursors) {
+    if constexpr (IsWide) {
+      const std::ptrdiff_t last = end - lanes;
+      for (std::ptrdiff_t first = begin; first < end;) {
+        const std::ptrdiff_t aligned = first == begin ? begin : first & -lanes;
+        first = aligned < last ? aligned : last;
+        const std::ptrdiff_t last_in_run = first % lanes == 0 ? last : first;
+        do {
+          HEDDLE_LANES
+          for (int lane = 0; lane < lanes; ++lane) {
+            at_point(first + lane, cursors...);
+          }
+          first += lanes;
+        } while (first <= last_in_run);
+      }
+    } else {
+      for (std::ptrdiff_t i = begin; i < end; ++i) {
+        at_point(i, cursors...);
+      }
+    }
+  }
+
+  template <bool IsWide, class Rows>
+  HEDDLE_INLINE static void in_row(const block_of<Rows>& points, int j, int k) {
+    along_row<IsWide>(points.begin, points.end,
+                      cursor<P>(row_start<Rows>{points.operands + rows_at<N>,
+                                                points.scalars + scalar_at<N>,
+                                                points.tile,
+                                                j,
+                                                k,
+                                                {is_on_x_face, is_on_y_face}})...);
+  }
+
+  template <bool IsWide>
+  [[gnu::always_inline]] static void in_rows(const block& points, int first_row, int past_row) {
+    for (int j = first_row; j < past_row; ++j) {
+      for (int k = 0; k < (has_levels ? points.tile->levels : 1); ++k) {
+        in_row<IsWide>(points, j, k);
+      }
+    }
+  }
+
+  static void narrow(const block& points, int first_row, int past_row) {
+    in_rows<false>(points, first_row, past_row);
+  }
+  [[gnu::flatten]] static void baseline(const block& points, int first_row, int past_row) {
+    in_rows<true>(points, first_row, past_row);
+  }
+  [[gnu::flatten]] HEDDLE_FOR_AVX2 static void avx2(const block& points, int first_row,
+                                                    int past_row) {
+    in_rows<true>(points, first_row, past_row);
+  }
+  [[gnu::flatten]] HEDDLE_FOR_AVX512 static void avx512(const block& points, int first_row,
+                                                        int past_row) {
+    in_rows<true>(points, first_row, past_row);
+  }
+};
+
+}  // namespace heddle::grid::detail
+
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "grid/staggered/batch.hpp"
+
+namespace heddle::grids {
+
+/// The positions of a sweep are `first`, `first + stride` and so on, below `height`. At each, a
+/// step runs `stride` rows that lie its extent to the north.
+struct Progress {
+  int first;
+  int stride;
+  int height;
+};
+
+struct ScratchBuffer {
+  std::size_t row_bytes = 0;        // With every level. Zero if the buffer is not scratch.
+  std::ptrdiff_t* row_0 = nullptr;  // Receives the offset of each row.
+};
+
+/// Gives each row of each scratch buffer a place, and returns the bytes that they need in all. A
+/// new row takes the place that fell free last, which is still in the nearest cache.
+std::size_t place_rows(const Batch& batch, Progress sweep, std::span<const ScratchBuffer> buffers);
+
+}  // namespace heddle::grids

@@ -1,0 +1,69 @@
+// Kernels' calls and the loops that run them, as far as legality goes. It knows no language, and
+// runs nothing.
+#pragma once
+
+#include <heddle/detail/grid/kernel_info.hpp>
+#include <heddle/devices.hpp>
+#include <string>
+#include <vector>
+
+namespace heddle::schedules {
+
+using Item = grid::detail::item;
+using Reach = grid::detail::reach;
+using Use = grid::detail::use;
+
+struct Access {
+  [[nodiscard]] bool writes() const noexcept { return how != Use::read; }
+  [[nodiscard]] bool reduces() const noexcept { return how >= Use::sum; }
+
+  std::size_t datum;  // A field or a reduction's variable, by its number in the names.
+  Use how;
+  Reach around;
+  bool is_shared;  // Whether two cells or edges may touch the same dof.
+};
+
+struct Call {
+  std::string kernel;
+  Item visits;
+  std::string space;  // What it runs over, in words. On a mesh, fused calls must agree on it.
+  std::vector<Access> accesses;
+  bool has_cuda = false;
+};
+
+/// What was asked for, in the order in which it has its meaning.
+struct Algorithm {
+  [[nodiscard]] bool is_on_mesh() const noexcept { return calls.front().visits >= Item::dof; }
+
+  std::vector<std::string> names;
+  std::vector<Call> calls;  // At least one.
+  int deepest_halo = 0;
+};
+
+struct Loop {
+  std::vector<std::size_t> calls;
+  bool is_overlapped = false;  // Whether tiles compute parts of their surroundings.
+  bool is_coloured = false;
+  int tile_x = 0;  // Zero leaves the choice to whoever runs it, as for the next.
+  int tile_y = 0;
+  int halo_depth = 0;
+  processor place = processor::cpu;
+};
+
+struct Arrangement {
+  std::vector<Loop> loops;
+  int runs_in_tile = 1;  // Above 1, there is one loop.
+};
+
+/// Whether it goes to another column.
+inline bool is_horizontal(const Reach& around) noexcept {
+  return around.west + around.east + around.south + around.north > 0;
+}
+
+/// Whether it has a call that writes dofs that its cells or edges share.
+bool writes_shared_dofs(const Algorithm& algorithm, const Loop& loop);
+
+/// As `schedule::view` gives it.
+std::string view(const Algorithm& algorithm, const Arrangement& arrangement);
+
+}  // namespace heddle::schedules

@@ -1,0 +1,157 @@
+// What schedules show and refuse, how many loops and exchanges they take, and wrong arguments.
+#include "grid/support.hpp"
+
+namespace test {
+namespace {
+
+void slope(writes<u_field> s, reads<t_field, west> h) { s() = h() - h(west); }
+void relax(updates<t_field> h, reads<u_field, east> s, double rate) {
+  h() += rate * (s(east) - s());
+}
+void smear(writes<t_field> out, reads<t_field, cross<1>> in) { out() = in(west) + in(north); }
+
+using Points = field<w0<0>>;
+
+void count_cells(increments<column<Points>> count, reads<column<Points>> one) {
+  for (int dof = 0; dof < 8; ++dof) {
+    count(dof, 0) += one(dof, 0);
+  }
+}
+
+struct Schedules : testing::Test {
+  Schedules() {
+    h.assign([](int i, int j) { return i * j; });
+  }
+
+  /// How many more there are after `action`.
+  static domain_totals cost(const domain& on, const std::function<void()>& action) {
+    const domain_totals before = on.totals();
+    action();
+    return {on.totals().loops - before.loops, on.totals().exchanges - before.exchanges};
+  }
+
+  schedule diffusion() { return schedule(kernel<slope>(s, h), kernel<relax>(h, s, 0.1)); }
+
+  staggered_grid grid{{.nx = 40, .ny = 30}};
+  t_field h{grid, "h"};
+  t_field other{grid, "other"};
+  u_field s{grid, "s"};
+};
+
+TEST_F(Schedules, ShowTheirLoopsAndUndoEachChange) {
+  schedule plan = diffusion();
+  const std::string plain =
+      "loop 0\n  slope(write s, h[W1]) over internal U points\n"
+      "loop 1\n  relax(update h, s[E1]) over internal T points\n";
+  EXPECT_EQ(plan.view(), plain);
+  plan.fuse("slope", "relax", stencils::overlap).tile(0, 20, 8).tile_steps(3);
+  EXPECT_THAT(plan.view(),
+              testing::StartsWith("loop 0: tiles of 32 x 8, overlapping, 3 steps at a time\n"));
+  EXPECT_EQ(plan.undo().undo().undo().view(), plain);
+  EXPECT_REFUSED(plan.undo(), "the schedule is the plain one");
+}
+
+TEST_F(Schedules, NameTheKernelsAndTheFieldInARefusal) {
+  schedule plan = diffusion();
+  const std::string before = plan.view();
+  EXPECT_REFUSED(
+      plan.fuse(0, 1),
+      "cannot fuse slope with relax: slope writes s, and then relax reads s at its neighbours");
+  EXPECT_REFUSED(plan.reorder("relax", 0), "cannot run relax before slope: slope writes s");
+  EXPECT_REFUSED(plan.tile_steps(2), "fuse all the loops first");
+  EXPECT_REFUSED(plan.colour(0), "it writes no shared dofs");
+  EXPECT_REFUSED(plan.place_on(0, heddle::processor::cuda), "slope was not built by nvcc");
+  EXPECT_REFUSED(plan.tile("advect", 8, 8), "no kernel \"advect\"");
+  EXPECT_REFUSED(plan.run(kernel<slope>(s, h), kernel<relax>(other, s, 0.1)), "in place of h");
+  EXPECT_EQ(plan.view(), before);
+}
+
+TEST_F(Schedules, ExchangeAHaloOnlyWhenItIsDirty) {
+  schedule reader(kernel<slope>(s, h));
+  EXPECT_EQ(cost(grid, [&] { reader.run(); }).exchanges, 1);
+  EXPECT_EQ(cost(grid, [&] { reader.run(); }).exchanges, 0);
+  EXPECT_EQ(cost(grid, [&] { invoke(scale(h, 2)); }).exchanges, 0);
+  EXPECT_EQ(cost(grid, [&] { reader.run(); }).exchanges, 1);
+  EXPECT_EQ(cost(grid, [&] { schedule(set(h, 1)).compute_in_halo(0, 1).run(); }).exchanges, 0);
+  EXPECT_EQ(cost(grid, [&] { reader.run(); }).exchanges, 0);
+}
+
+TEST_F(Schedules, SaveLoopsAndExchangesByTilingOverSteps) {
+  schedule plan = diffusion();
+  const auto six_steps = [&] {
+    for (int step = 0; step < 6; ++step) {
+      plan.run();
+    }
+  };
+  const domain_totals plain = cost(grid, six_steps);
+  EXPECT_EQ(std::pair(plain.loops, plain.exchanges), std::pair(12UL, 12UL));
+  plan.fuse(0, 1, stencils::overlap).tile_steps(3);
+  const domain_totals tiled = cost(grid, six_steps);
+  EXPECT_EQ(std::pair(tiled.loops, tiled.exchanges), std::pair(2UL, 2UL));
+}
+
+TEST_F(Schedules, ExchangeAMeshsHaloOnlyWhenItIsDirty) {
+  const mesh plane(periodic_plane{12, 12});
+  Points one(plane, "one");
+  Points count(plane, "count");
+  const unsigned each = plane.ranks() > 1 ? 1 : 0;
+  const auto add = [&] { invoke(kernel<count_cells>(count, one)); };
+  EXPECT_EQ(cost(plane, [&] { invoke(set(one, 1), set(count, 0)); }).exchanges, 0);
+  EXPECT_EQ(cost(plane, add).exchanges, each);
+  EXPECT_EQ(cost(plane, add).exchanges, 0);
+  EXPECT_THAT(count.read().values, testing::Each(8));
+  schedule(set(one, 2)).compute_in_halo(0, 1).run();
+  EXPECT_EQ(cost(plane, add).exchanges, 0);
+  EXPECT_THAT(count.read().values, testing::Each(16));
+  EXPECT_REFUSED(
+      schedule(kernel<count_cells>(count, one), kernel<count_cells>(one, count)).fuse(0, 1),
+      "count_cells increments count, and then count_cells reads count, whose dofs several cells "
+      "share");
+}
+
+TEST_F(Schedules, RefuseWrongArgumentsAndRunNothing) {
+  const staggered_grid elsewhere(grid.shape());
+  u_field stranger(elsewhere, "stranger");
+  EXPECT_REFUSED(invoke(set(other, 1), kernel<slope>(stranger, h)),
+                 "slope was given stranger and h, which are fields of different grids");
+  EXPECT_REFUSED(invoke(kernel<smear>(h, h)), "smear would write h while it reads other points");
+  EXPECT_REFUSED(invoke(kernel<slope, stagger::north_east>(s, h)), "whose offset is south_west");
+  double total = 0;
+  EXPECT_REFUSED(invoke(sum_of(total, h), scale(other, total)), "separate invokes");
+  EXPECT_THAT(other.read().values, testing::Each(0));
+  EXPECT_REFUSED(static_cast<void>(h.read()(40, 0)), "has no point (40, 0, 0)");
+  EXPECT_REFUSED(staggered_grid({.nx = 4}), "a grid's ny is 0");
+  EXPECT_REFUSED(mesh(periodic_plane{2, 5}), "nx is 2, and must be from 3");
+}
+
+TEST_F(Schedules, SumExactly) {
+  h.assign([](int i, int j) { return i == 0 ? 0x1p-60 : std::ldexp(j % 2 == 0 ? i : -i, 20 * i); });
+  double total = 0;
+  double least = 0;
+  double most = 0;
+  invoke(sum_of(total, h), range_of(least, most, h));
+  EXPECT_EQ(total, 30 * 0x1p-60);
+  EXPECT_EQ(most, std::ldexp(39, 780));
+  EXPECT_EQ(least, -most);
+  h.assign([](int i, int j) { return i == 39 && j == 29 ? NAN : 1; });
+  invoke(sum_of(total, h), range_of(least, most, h));
+  EXPECT_TRUE(std::isnan(total) && std::isnan(least) && std::isnan(most));
+}
+
+TEST(Properties, FollowTheSphere) {
+  const staggered_grid band({.nx = 36,
+                             .ny = 18,
+                             .system = coordinates::spherical,
+                             .dx = 10,
+                             .dy = 10,
+                             .y0 = -85,
+                             .radius = 1});
+  double area = 0;
+  const t_field areas = property_field<t_points>(band, property::area);
+  invoke(sum_of(area, areas));
+  EXPECT_NEAR(area, 4 * std::numbers::pi, 0.02);
+  EXPECT_EQ(property_field<v_points>(band, property::y).read()(0, 0), -90);
+}
+
+}  // namespace
+}  // namespace test
