@@ -91,7 +91,7 @@ class Domain {
   void retire(std::unique_ptr<Field> field) noexcept;
 
   const node_grid nodes;
-  const bool is_plain;  // Whether `invoke` runs each kernel at once, in a loop of its own.
+  const bool is_plain;  // Whether some rank wants each kernel run at once, in a loop of its own.
   grid::domain_totals totals;
 
  protected:

@@ -13,7 +13,8 @@ endif()
 heddle_layer(schedule SOURCES dependences.cpp schedule.cpp view.cpp)
 heddle_layer(grid
   SOURCES accumulator.cpp calls.cpp device_work.cpp domain.cpp user_schedule.cpp
-          files/checkpoint.cpp files/dataset.cpp files/input.cpp files/output.cpp
+          files/checkpoint.cpp files/conventions.cpp files/dataset.cpp files/input.cpp
+          files/output.cpp
           mesh/mesh.cpp mesh/mesh_field.cpp mesh/mesh_loops.cpp mesh/on_device.cpp mesh/part.cpp
           mesh/space.cpp mesh/topology.cpp
           staggered/batch.cpp staggered/chooser.cpp staggered/geometry.cpp staggered/grid_field.cpp

@@ -17,6 +17,11 @@ void wrong(reads<t_field> h) { h() = 0; }
 void wrong(updates<column<field<w0<> > > > h) { h(0, 0) = 0; }
 #endif
 
+#if defined(view_as_scalar)  // no pointers or views
+void weigh(updates<t_field> h, std::span<const double> weights) { h() *= weights[0]; }
+void wrong(t_field& h) { invoke(kernel<weigh>(h, std::span<const double>())); }
+#endif
+
 void misuse(u_field& s, [[maybe_unused]] v_field& v, [[maybe_unused]] const u_field& constant,
             const t_field& h) {
   invoke(kernel<slope>(s, h));

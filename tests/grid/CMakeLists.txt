@@ -7,6 +7,9 @@ foreach(target grid_tests grid_specimens)
 endforeach()
 set_target_properties(grid_tests PROPERTIES UNITY_BUILD ON ENABLE_EXPORTS ON)
 
+target_sources(grid_tests PRIVATE vector_test.cpp)
+set_source_files_properties(vector_test.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
+
 function(heddle_grid_test name ranks filter)
   heddle_test(grids.${name}
     COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:grid_tests> --gtest_brief=1 --gtest_filter=${filter}

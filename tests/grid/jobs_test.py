@@ -160,6 +160,8 @@ class Files(InFolder):
                 self.assert_read_refused("too short")
         self.make(inner, kind="i2", scale_factor=0.5, add_offset=100.0)
         self.assert_reads(inner, ranks=3)
+        self.make(np.array([[1, 2, 3], [4, 5, -1]], "i1"), kind="i1", _Unsigned="true")
+        self.assert_reads([[1, 2, 3], [4, 5, 255]])
         self.make([np.zeros((2, 3)), inner], ("time", "lat", "lon"))
         self.assert_reads(inner)
         self.make(np.ones((4, 5)))
@@ -169,6 +171,8 @@ class Files(InFolder):
         self.make(np.ma.masked_equal([[1.0, 0, 3], [4, 5, 6]], 0), kind="f4", _FillValue=1e20)
         self.assert_read_refused("depth has missing values")
         self.assert_reads([[1, 9, 3], [4, 5, 6]], "read_first")
+        self.make([[1, 2, 3], [4, 5, 60]], valid_range=[2.0, 10.0])
+        self.assert_reads([[9, 2, 3], [4, 5, 9]], "read_first")
 
     def test_a_wrong_file_says_why(self):
         self.assert_read_refused("No such file")
@@ -179,8 +183,12 @@ class Files(InFolder):
         self.assert_read_refused(
             "has the shape (y = 3, x = 3), and the field has (y = 4, x = 5), or"
         )
-        self.make(np.ones((2, 3)), ("lon", "lat"))
-        self.assert_read_refused("lon must be the last")
+        self.make(np.ones((2, 2, 3)), ("z", "y", "x"))
+        self.assert_read_refused("has the shape (z = 2, y = 2, x = 3)")
+        self.make(np.ones((2, 3)), heddle_layout="U points of another grid")
+        self.assert_read_refused("is of U points of another grid, and the field is of T points")
+        self.make(np.ones((2, 3)), ("Longitude", "Latitude"))
+        self.assert_read_refused("Longitude must be the last")
         self.make(np.ones((2, 3)))
         with netCDF4.Dataset(self.file, "a") as data:
             data.createVariable("y", "f8", ["y"])[:] = [60, 50]

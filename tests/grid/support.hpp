@@ -61,7 +61,7 @@ class AnyCall {
     const detail::call call = bound.erased();
     kernel_ = call.kernel;
     operands_.assign(call.operands, call.operands + kernel_->operands.size());
-    scalars_.assign(call.scalars, call.scalars + kernel_->scalar_bytes);
+    std::copy_n(call.scalars, kernel_->scalar_bytes, std::back_inserter(scalars_));
   }
 
   /// The kernel gets a changed description, which lasts for good.

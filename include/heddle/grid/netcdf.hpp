@@ -1,5 +1,5 @@
 // Fields in netCDF files, which follow the CF conventions. Every rank calls these, and if one
-// throws `heddle::error`, all do.
+// finds a fault with the file, all throw `heddle::error`.
 #pragma once
 
 #include <filesystem>
@@ -59,8 +59,8 @@ using checkpoint_numbers = std::map<std::string, double>;
 HEDDLE_API void write_checkpoint(const std::filesystem::path& path, const fields& saved,
                                  const checkpoint_numbers& numbers = {});
 
-/// On any number of ranks, it gives the fields the very bits that they had. If it throws, no field
-/// has changed.
+/// On any number of ranks, it gives the fields the very bits that they had. If the file is
+/// refused, no field has changed.
 HEDDLE_API checkpoint_numbers read_checkpoint(const std::filesystem::path& path,
                                               const changed_fields& restored);
 

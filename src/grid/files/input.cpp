@@ -7,7 +7,7 @@
 #include <heddle/grid/netcdf.hpp>
 
 #include "array/party.hpp"
-#include "grid/files/dataset.hpp"
+#include "grid/files/conventions.hpp"
 
 namespace heddle::grids {
 namespace {
@@ -30,7 +30,12 @@ class InputVariable {
         id_(file.variable(name_)),
         found_(file.dimensions_of(id_)),
         wanted_(field.describe().dimensions),
-        has_time_(found_.size() == wanted_.size() + 1) {
+        has_time_(!found_.empty() && meaning_of(file, found_.front()).is_time) {
+    const std::string layout = file.text(id_, "heddle_layout");
+    if (!layout.empty() && layout != field.describe().layout) {
+      throw error("its " + name_ + " is of " + layout + ", and the field is of " +
+                  field.describe().layout);
+    }
     match_shape();
     require_rising_axes();
   }
@@ -90,21 +95,12 @@ class InputVariable {
       return;
     }
     for (const Dimension& each : in_space()) {
-      int axis = 0;
-      std::array<double, 2> first{0, 1};
-      const std::array<std::size_t, 2> start_and_count{0, 2};
-      const bool is_known = nc_inq_varid(file_.id(), each.name.c_str(), &axis) == NC_NOERR &&
-                            file_.dimensions_of(axis).size() == 1;
-      if (is_known && each.size > 1) {
-        nc_get_vara_double(file_.id(), axis, start_and_count.data(), &start_and_count[1],
-                           first.data());
+      const AxisMeaning meaning = meaning_of(file_, each);
+      if (meaning.falls) {
+        throw error("its coordinate " + each.name +
+                    " falls, and a grid's run east, north and up; reverse it");
       }
-      if (first[1] < first[0]) {
-        throw error("its coordinate " + each.name + " falls, and a grid's rise; reverse it");
-      }
-      const bool is_x = each.name == "x" || each.name.starts_with("lon") ||
-                        (is_known && file_.text(axis, "axis") == "X");
-      if (is_x && &each != &found_.back()) {
+      if (meaning.is_x && &each != &found_.back()) {
         throw error("its " + name_ + " has the dimensions " + shape_text(found_, true) + ", but " +
                     each.name + " must be the last; transpose it");
       }
@@ -120,29 +116,11 @@ class InputVariable {
     return static_cast<std::size_t>(time < 0 ? count + time : time);
   }
 
-  [[nodiscard]] std::vector<double> missing_marks() const {
-    std::vector<double> marks = file_.numbers(id_, "missing_value");
-    const std::vector<double> fill = file_.numbers(id_, "_FillValue");
-    marks.push_back(fill.empty() ? NC_FILL_DOUBLE : fill.front());
-    int type = 0;
-    nc_inq_vartype(file_.id(), id_, &type);
-    if (fill.empty() && (type == NC_INT || type == NC_SHORT)) {
-      marks.push_back(type == NC_INT ? NC_FILL_INT : NC_FILL_SHORT);
-    }
-    for (double& mark : marks) {
-      mark = type == NC_FLOAT ? static_cast<float>(mark) : mark;
-    }
-    return marks;
-  }
-
   void unpack(std::span<double> values, std::optional<double> missing) const {
-    const std::vector<double> marks = missing_marks();
-    const std::vector<double> scale = file_.numbers(id_, "scale_factor");
-    const std::vector<double> offset = file_.numbers(id_, "add_offset");
+    const Packing packing(file_, id_);
     for (double& value : values) {
-      if (!std::isnan(value) && std::ranges::count(marks, value) == 0) {
-        value *= scale.empty() ? 1 : scale.front();
-        value = offset.empty() ? value : value + offset.front();
+      if (const std::optional<double> meant = packing.unpack(value)) {
+        value = *meant;
       } else if (missing) {
         value = *missing;
       } else {

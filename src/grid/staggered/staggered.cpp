@@ -129,15 +129,25 @@ void Staggered::widen(int depth) {
   if (depth <= store.margin()) {
     return;
   }
-  store.widen(depth);
-  for (GridField* field : fields) {
-    if (field->stored) {
-      const std::unique_ptr<Plane> old = std::move(field->stored);
-      store.copy(*old, field->plane());
+  planner_.forget();
+  const int old_margin = store.margin();
+  std::vector<std::pair<GridField*, std::unique_ptr<Plane>>> moves;
+  try {
+    store.widen(depth);
+    for (GridField* field : fields) {
+      moves.emplace_back(field, field->stored ? store.make_zeroed(field->shape) : nullptr);
+    }
+  } catch (...) {
+    store.widen(old_margin);
+    throw;
+  }
+  for (auto& [field, wider] : moves) {
+    if (wider) {
+      store.copy(*field->stored, *wider);
+      field->stored = std::move(wider);
       field->clean = {};
     }
   }
-  planner_.forget();
 }
 
 const Plan& Staggered::plan_with_room(const Demand& demand) {

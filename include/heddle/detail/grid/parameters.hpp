@@ -4,7 +4,7 @@
 #include <array>
 #include <heddle/grid/column_access.hpp>
 #include <heddle/grid/point_access.hpp>
-#include <optional>
+#include <ranges>
 #include <type_traits>
 
 namespace heddle::grid::detail {
@@ -26,13 +26,16 @@ struct parameter_info {
   }
 };
 
+template <class P>
+concept points_elsewhere = std::is_pointer_v<P> || std::ranges::borrowed_range<P> ||
+                           !std::same_as<std::unwrap_reference_t<P>, P>;
+
 /// Whatever is not one of Heddle's types is copied.
 template <class P>
 struct parameter {
-  static_assert(
-      std::is_trivially_copyable_v<P> && !std::is_pointer_v<P>,
-      "heddle: a kernel may run long after invoke returns, so it takes plain values, "
-      "and no pointers or references. Pass a field as reads<F>, writes<F> or updates<F>.");
+  static_assert(std::is_trivially_copyable_v<P> && !points_elsewhere<P>,
+                "heddle: a kernel may run long after invoke returns, so it takes plain values, "
+                "and no pointers or views. Pass a field as reads<F>, writes<F> or updates<F>.");
   static constexpr parameter_info info{.size = sizeof(P)};
 };
 
