@@ -163,8 +163,8 @@ long peak_bytes() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const int size = argc > 2 ? std::atoi(argv[2]) : 40;
-  const double microseconds = argc > 3 ? std::atof(argv[3]) : 100;
+  const int size = argc > 2 ? std::stoi(argv[2]) : 40;
+  const double microseconds = argc > 3 ? std::stod(argv[3]) : 100;
   const std::map<std::string, std::function<void()>> programs{
       {"tasks_too_small", [&] { tiny_tasks(size * size * 200); }},
       {"too_little_parallelism", chain},
