@@ -21,6 +21,20 @@ function(heddle_layer name)
   set_source_files_properties(${layer_SOURCES} PROPERTIES UNITY_GROUP UnifiedSource)
 endfunction()
 
+# libheddle-NAME, as the target heddle_libNAME and its alias heddle::NAME.
+function(heddle_companion_library name)
+  add_library(heddle_lib${name} SHARED)
+  add_library(heddle::${name} ALIAS heddle_lib${name})
+  # nodelete: MPI, exit and the workers' thread-local data keep pointers to its functions.
+  target_link_options(heddle_lib${name} PRIVATE LINKER:-z,nodelete
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(heddle_lib${name} PROPERTIES
+    OUTPUT_NAME heddle-${name} EXPORT_NAME ${name}
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
+    INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
 heddle_layer(platform
   SOURCES cpus.cpp errors.cpp fence.cpp launch.cpp parker.cpp settings.cpp spinner.cpp
           stack.cpp symbols.cpp topology.cpp trace.cpp trace_file.cpp twin.cpp

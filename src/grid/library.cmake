@@ -25,19 +25,10 @@ target_include_directories(heddle_grid SYSTEM PRIVATE ${METIS_INCLUDE_DIR} ${NET
 target_compile_options(heddle_grid PRIVATE ${kernel_options})
 set_target_properties(heddle_schedule heddle_grid PROPERTIES UNITY_BUILD ON)
 
-add_library(heddle_libgrid SHARED)
-add_library(heddle::grid ALIAS heddle_libgrid)
+heddle_companion_library(grid)
 target_link_libraries(heddle_libgrid PUBLIC heddle_libarray
   PRIVATE heddle_grid heddle_schedule heddle_platform ${METIS_LIBRARY} ${NETCDF_LIBRARY})
 list(JOIN kernel_options , host_options)
 target_compile_options(heddle_libgrid INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${kernel_options}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-Xcompiler=${host_options}>")
-# nodelete: each worker has its thread-local rows.
-target_link_options(heddle_libgrid PRIVATE LINKER:-z,nodelete
-                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(heddle_libgrid PROPERTIES
-  OUTPUT_NAME heddle-grid EXPORT_NAME grid
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
-  INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
