@@ -19,6 +19,7 @@ PROGRAMS = (
     "default/tests/devices/device_tests",
     "default/tests/grid/grid_cuda_test",
     "bench/gcc/gpu_peers",
+    "bench/gcc/grid_kernels",
     "bench/gcc/on_heddle",
     "bench/gcc/on_openmp",
     "bench/gcc/on_tbb",
@@ -59,7 +60,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as root:
         gather(arguments.build, Path(root))
-        with tarfile.open(arguments.bundle, "w:gz", compresslevel=6) as archive:
+        with tarfile.open(arguments.bundle, "w:xz", preset=1) as archive:
             archive.add(root, ".")
     size = arguments.bundle.stat().st_size
     print(f"{arguments.bundle}: {size / 1e6:.1f} MB")

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ Figures = dict[str, float]
 BUDGET_SECONDS = 440
 STEP_SECONDS = 90
 POLICIES = ("steal", "fifo", "locality", "heft", "dada")
+THREAD_SETTINGS = ("BENCH_THREADS", "HEDDLE_THREADS", "OMP_NUM_THREADS")
 
 
 @dataclass
@@ -185,6 +187,15 @@ def run_scaling(check: Check) -> None:
         f"| Threads | {' | '.join(map(str, counts))} |",
         "|---" * (len(counts) + 1) + "|",
     ]
+
+    def add_row(title: str, command: Sequence[str], figure: str, **settings: str) -> None:
+        cells = []
+        for count in counts:
+            threads = dict.fromkeys(THREAD_SETTINGS, str(count))
+            run = check.run(f"{title}, {count}", command, True, **settings, **threads)
+            cells.append(f"{run[figure]:.4g}" if run else "")
+        check.rows.append(f"| {title} | {' | '.join(cells)} |")
+
     for work, arguments, figure in (
         ("fib, ns a task", ["fib", "26", "3"], "ns"),
         ("Wavefront, ns a task", ["wavefront"], "ns"),
@@ -192,16 +203,10 @@ def run_scaling(check: Check) -> None:
         ("Cholesky with OpenBLAS, GFLOP/s", ["blas", "256"], "gflops"),
     ):
         for name, (program, settings) in runtimes.items():
-            cells = []
-            for count in counts:
-                threads = dict.fromkeys(
-                    ("BENCH_THREADS", "HEDDLE_THREADS", "OMP_NUM_THREADS"), str(count)
-                )
-                run = check.run(
-                    f"{work}, {name}, {count}", [program, *arguments], True, **settings, **threads
-                )
-                cells.append(f"{run[figure]:.4g}" if run else "")
-            check.rows.append(f"| {work}: {name} | {' | '.join(cells)} |")
+            add_row(f"{work}: {name}", [program, *arguments], figure, **settings)
+    for size, steps in (("256", "200"), ("2048", "32")):
+        title = f"shallow, {size} x {size}, ns a point: Heddle"
+        add_row(title, ["grid_kernels", "shallow", size, steps], "ns")
 
 
 def main() -> None:
@@ -214,7 +219,7 @@ def main() -> None:
         sys.exit(f"gpu-check: there is no {arguments.bundle}; make it with ./dev gpu-bundle")
     arguments.results.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=arguments.bundle.parent) as root:
-        subprocess.run(["tar", "-xzf", arguments.bundle, "-C", root], check=True)
+        shutil.unpack_archive(arguments.bundle, root)
         check = Check(Path(root), arguments.results, "opencl" if arguments.rehearse else "cuda")
         check.run("heddle info", ["heddle", "info"], False)
         if check.demo("looking for devices", "stream", "--size", "1").get("devices"):
