@@ -36,7 +36,7 @@ class stencil_rows {
   static constexpr int depth = Around.below + 1 + Around.above;
 
   template <int... Each>
-  HEDDLE_INLINE void find(const auto& from, const frame& tile, int j, int k,
+  HEDDLE_INLINE void find(const auto& from, const frame& tile, std::ptrdiff_t j, int k,
                           std::integer_sequence<int, Each...> /*rows*/) {
     ((rows_[Each] =
           find<first_level + (Each / height)>(from, tile, j + first_row + (Each % height), k)),
@@ -44,7 +44,7 @@ class stencil_rows {
   }
 
   template <int Z>
-  HEDDLE_INLINE static const T* find(const auto& from, const frame& tile, int j, int k) {
+  HEDDLE_INLINE static const T* find(const auto& from, const frame& tile, std::ptrdiff_t j, int k) {
     const bool exists = Z == 0 || (k + Z >= 0 && k + Z < tile.levels);
     return reinterpret_cast<const T*>(exists ? from.row(j) + ((k + Z) * from.level_pitch)
                                              : tile.zeros);

@@ -23,7 +23,9 @@ class DofRunner {
     const std::size_t reductions = bind(call, first);
     const int wide = count - (count % call.kernel->lanes);
     const grid::detail::frame frame;
-    call.kernel->wide_rows[instructions]({rows_.data(), call.scalars, &frame, 0, wide}, 0, 1);
+    if (wide > 0) {
+      call.kernel->wide_rows[instructions]({rows_.data(), call.scalars, &frame, 0, wide}, 0, 1);
+    }
     call.kernel->narrow_rows({rows_.data(), call.scalars, &frame, wide, count}, 0, 1);
     for (const Values& each : std::span(values_).first(reductions)) {
       (totals++)->add(std::span(each.all).first(static_cast<std::size_t>(counted)));
@@ -37,24 +39,25 @@ class DofRunner {
 
   /// Returns the number of reductions.
   std::size_t bind(const Call& call, int first) {
-    static constexpr std::ptrdiff_t only_row = 0;
     const std::span<const Operand> operands = call.kernel->operands;
     values_.resize(std::max(values_.size(), operands.size()));
+    starts_.resize(operands.size());
     rows_.clear();
     std::size_t reductions = 0;
     for (std::size_t at = 0; at < operands.size(); ++at) {
-      std::byte* base = nullptr;
+      std::byte*& start = starts_[at];
       if (operands[at].is_field()) {
         const MeshField& field = mesh_field_of(call, at);
-        base = field.bytes().data() + (static_cast<std::size_t>(first) * size_of(field.type));
+        start = field.bytes().data() + (static_cast<std::size_t>(first) * size_of(field.type));
       } else {
-        base = reinterpret_cast<std::byte*>(values_[reductions++].all.data());
+        start = reinterpret_cast<std::byte*>(values_[reductions++].all.data());
       }
-      rows_.insert(rows_.end(), operands[at].how == Use::update ? 2 : 1, {base, &only_row, 0});
+      rows_.insert(rows_.end(), operands[at].how == Use::update ? 2 : 1, {&start, 0});
     }
     return reductions;
   }
 
+  std::vector<std::byte*> starts_;
   std::vector<grid::detail::rows> rows_;
   std::vector<Values> values_;
 };

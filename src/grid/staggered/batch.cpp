@@ -18,9 +18,9 @@ struct Version {
 
 class BatchMaker {
  public:
-  BatchMaker(const Sketch& sketch, const Geometry& geometry, int halo_depth)
+  BatchMaker(const Sketch& sketch, const Geometry& geometry, Tiling tiling)
       : sketch_(sketch), geometry_(geometry), versions_(sketch.shapes.size()) {
-    batch_.halo_depth = halo_depth;
+    batch_.tiling = tiling;
   }
 
   void add_call(std::size_t index) {
@@ -174,16 +174,40 @@ class BatchMaker {
     }
   }
 
+  /// Whether the sweep has done with each row of the old values by the time that it stores the new.
+  /// Only the last steps store, and they are never ahead of its position.
+  [[nodiscard]] bool is_read_before_written(const Output& output) const {
+    const History& history = *versions_[output.field];
+    bool has_stored = false;
+    for (const Step& step : batch_.steps) {
+      for (const BufferUse& use : step.uses) {
+        has_stored |=
+            use.is_written && (use.buffer == output.buffer || use.buffer == history.now.core);
+      }
+      for (const BufferUse& use : step.uses) {
+        if (use.buffer == history.input && (has_stored || use.around.south > step.extent.north)) {
+          return false;
+        }
+      }
+    }
+    return batch_.tiling.is_one_tile;
+  }
+
   /// A spare needs the parts that have not changed, too.
   void settle(Output& output, Parts live) {
     const History& history = *versions_[output.field];
+    const bool is_unread = (batch_.buffers[history.input].read & output.written) == 0;
     output.is_in_place =
-        batch_.halo_depth == 0 && (batch_.buffers[history.input].read & output.written) == 0;
+        batch_.tiling.halo_depth == 0 && (is_unread || is_read_before_written(output));
     if (!output.is_in_place) {
       const Parts unchanged = live & geometry_.all_points() & ~output.written;
       store(history.now, output.buffer, unchanged);
       output.written |= unchanged;
     }
+  }
+
+  [[nodiscard]] Reach to_compute(const Reach& need) const {
+    return batch_.tiling.wraps_rows ? Reach{.south = need.south, .north = need.north} : need;
   }
 
   /// Works back from the outputs, and drops the steps that none of them needs.
@@ -195,7 +219,7 @@ class BatchMaker {
         const Buffer& buffer = batch_.buffers[use.buffer];
         if (use.is_written && (buffer.home == Home::output || (buffer.read & use.parts) != 0)) {
           is_needed = true;
-          step.extent = step.extent | buffer.need;
+          step.extent = step.extent | to_compute(buffer.need);
         }
       }
       if (is_needed) {
@@ -254,8 +278,8 @@ class BatchMaker {
 }  // namespace
 
 Batch make_batch(const Sketch& sketch, const Geometry& geometry, std::size_t first,
-                 std::size_t past, const Liveness& live, int halo_depth) {
-  BatchMaker maker(sketch, geometry, halo_depth);
+                 std::size_t past, const Liveness& live, Tiling tiling) {
+  BatchMaker maker(sketch, geometry, tiling);
   for (std::size_t call = first; call < past; ++call) {
     maker.add_call(call);
   }

@@ -53,17 +53,26 @@ struct Reduction {
   std::size_t operand;
 };
 
+/// How the tiles of a pass end.
+struct Tiling {
+  int halo_depth = 0;  // How far they go past the rank's own points.
+  /// Whether each spans a periodic x axis. What a step needs past one end of a row is then copied
+  /// from the other end, and no step runs outside.
+  bool wraps_rows = false;
+  bool is_one_tile = false;  // On every rank.
+};
+
 struct Batch {
   std::vector<Buffer> buffers;
   std::vector<Step> steps;
   std::vector<Output> outputs;
   std::vector<Reduction> reductions;
-  int halo_depth = 0;  // How far past the rank's own points its tiles go.
+  Tiling tiling;
 };
 
 /// Of the calls from `first` up to `past`. It stores only what is `live`, and leaves out the steps
 /// that this makes needless.
 Batch make_batch(const Sketch& sketch, const Geometry& geometry, std::size_t first,
-                 std::size_t past, const Liveness& live, int halo_depth);
+                 std::size_t past, const Liveness& live, Tiling tiling);
 
 }  // namespace heddle::grids

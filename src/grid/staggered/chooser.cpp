@@ -151,10 +151,10 @@ class Estimator {
   [[nodiscard]] double time_with(TileSize tile) const {
     const Reach& out = tally_.overlap;
     const double width = std::min(tile.x, nx_);
-    const double in_x =
-        1 + (((out.west + out.east) / 2.0 + (out.west + out.east > 0 ? 6 : 0)) / width);
+    const int sideways = tiling_of(geometry_, tile, 0).wraps_rows ? 0 : out.west + out.east;
+    const double in_x = 1 + (((sideways / 2.0) + (sideways > 0 ? 6 : 0)) / width);
     const double in_y = 1 + ((out.south + out.north) / 2.0 / tile.y);
-    const double scratch_bytes = tally_.kept * 8 * (width + out.west + out.east);
+    const double scratch_bytes = tally_.kept * 8 * (width + sideways);
     const double kept = 2 * tally_.kept * spilled(scratch_bytes) * from_shared_cache;
     const double computing = tally_.work + kept + (tally_.lines * to_start_row / width);
     const double moving = cost_in((tally_.touched + stored_) * 8 * points()) *

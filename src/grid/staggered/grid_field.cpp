@@ -70,17 +70,28 @@ GridField::GridField(Staggered& its_grid, PointKind kind, Label label)
     : Field(its_grid, std::move(label)),
       grid(its_grid),
       shape{kind, size_of(type)},
-      clean{all_zeros, all_zeros} {
-  grid.fields.insert(this);
+      clean{all_zeros, all_zeros} {}
+
+/// A model's step may make its intermediate fields anew, and the next ones will need the storage.
+GridField::~GridField() {
+  if (stored_) {
+    grid.stored_fields.erase(this);
+    grid.store.give_back(std::move(stored_));
+  }
 }
 
-GridField::~GridField() { grid.fields.erase(this); }
-
 Plane& GridField::plane() {
-  if (!stored) {
-    stored = grid.store.make_zeroed(shape);
+  if (!stored_) {
+    move_to(grid.store.make_zeroed(shape));
   }
-  return *stored;
+  return *stored_;
+}
+
+std::unique_ptr<Plane> GridField::move_to(std::unique_ptr<Plane> other) {
+  if (!stored_) {
+    grid.stored_fields.insert(this);
+  }
+  return std::exchange(stored_, std::move(other));
 }
 
 box GridField::indices() const {

@@ -34,10 +34,11 @@ class GridField final : public Field {
 
   /// A field gets its storage only when something first needs it.
   Plane& plane();
+  /// Returns the storage that it had, if any.
+  std::unique_ptr<Plane> move_to(std::unique_ptr<Plane> other);
 
   Staggered& grid;
   const Shape shape;
-  std::unique_ptr<Plane> stored;
   Cleanness clean;
   std::size_t number = 0;  // For whoever is numbering the queue's fields.
 
@@ -46,6 +47,8 @@ class GridField final : public Field {
   [[nodiscard]] detail::untyped_array make_whole() const;
   [[nodiscard]] box in_array() const;
   void for_each_whole_row(const detail::untyped_array& whole, const auto& visit) const;
+
+  std::unique_ptr<Plane> stored_;
 };
 
 inline GridField& grid_field_of(const Call& call, std::size_t operand) noexcept {

@@ -53,7 +53,8 @@ class Pass {
 
   /// No tile may write to a plane that is being sent.
   void start_exchanges() {
-    const int depth = batch_.halo_depth;
+    const int depth = batch_.tiling.halo_depth;
+    std::vector<transfer> of_overwritten;
     for (const Buffer& buffer : batch_.buffers) {
       if (buffer.home != Buffer::Home::input || buffer.read == 0) {
         continue;
@@ -63,14 +64,17 @@ class Pass {
       const std::optional<Reach> depths = dirty_halos(field, buffer.read, need);
       transfer started = depths ? start_exchange(field, *depths) : transfer();
       const auto output = std::ranges::find(batch_.outputs, buffer.field, &Output::field);
-      if (output != batch_.outputs.end() && output->is_in_place) {
-        started.wait();
+      if (started.test()) {
+        continue;
       }
-      if (!started.test()) {
+      if (output != batch_.outputs.end() && output->is_in_place) {
+        of_overwritten.push_back(std::move(started));
+      } else {
         awaited_ = awaited_ | buffer.need;
         exchanges_.push_back(std::move(started));
       }
     }
+    std::ranges::for_each(of_overwritten, &transfer::wait);
   }
 
   /// Those that need no halo go first, while the halos are on their way.
@@ -116,14 +120,14 @@ class Pass {
   }
 
   void publish_fields() {
-    const int depth = batch_.halo_depth;
+    const int depth = batch_.tiling.halo_depth;
     const Reach computed{depth, depth, depth, depth};
     for (std::size_t at = 0; at < batch_.outputs.size(); ++at) {
       const Output& output = batch_.outputs[at];
       GridField& field = *fields_[output.field];
       if (!output.is_in_place) {
         field.clean = {computed, computed};
-        if (auto old = std::exchange(field.stored, std::move(spares_[at]))) {
+        if (auto old = field.move_to(std::move(spares_[at]))) {
           grid_.store.give_back(std::move(old));
         }
       }

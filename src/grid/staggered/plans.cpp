@@ -27,7 +27,7 @@ int deepest_need(const Plan& plan) {
   int deepest = 0;
   for (const Sweep& pass : plan.passes) {
     for (const Buffer& buffer : pass.batch.buffers) {
-      deepest = std::max(deepest, depth_of(buffer.need) + pass.batch.halo_depth);
+      deepest = std::max(deepest, depth_of(buffer.need) + pass.batch.tiling.halo_depth);
     }
   }
   return deepest;
@@ -81,14 +81,19 @@ Sketch Planner::sketch_of(const CallList& queue) const {
 Plan Planner::automatic(const Sketch& sketch, bool takes_all) const {
   Plan plan;
   const std::size_t count = sketch.calls.size();
-  while (plan.calls < (takes_all ? count : count - most_in_pass)) {
+  const std::size_t most = takes_all ? count : most_in_pass;
+  while (plan.calls < most) {
     const std::size_t first = plan.calls;
     const Question question{first, 1, std::min(count - first, most_in_pass), store_.margin()};
     const Choice choice = choose_pass(sketch, geometry_, machine_, question);
+    if (first + choice.calls > most) {
+      break;
+    }
     plan.calls += choice.calls;
+    const Tiling tiling = tiling_of(geometry_, choice.tile, 0);
     plan.passes.emplace_back(
-        make_batch(sketch, geometry_, first, plan.calls, sketch.live[plan.calls], 0), choice.tile,
-        geometry_, store_);
+        make_batch(sketch, geometry_, first, plan.calls, sketch.live[plan.calls], tiling),
+        choice.tile, geometry_, store_);
   }
   return plan;
 }
@@ -106,9 +111,9 @@ Plan Planner::arranged(const Sketch& sketch, const schedules::Arrangement& arran
         loop.tile_x > 0 ? TileSize{loop.tile_x, loop.tile_y}
                         : choose_pass(sketch, geometry_, machine_, {first, calls, calls, 0}).tile;
     plan.calls += calls;
-    plan.passes.emplace_back(
-        make_batch(sketch, geometry_, first, plan.calls, everything, loop.halo_depth), tile,
-        geometry_, store_);
+    const Tiling tiling = tiling_of(geometry_, tile, loop.halo_depth);
+    plan.passes.emplace_back(make_batch(sketch, geometry_, first, plan.calls, everything, tiling),
+                             tile, geometry_, store_);
   }
   return plan;
 }

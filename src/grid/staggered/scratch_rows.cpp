@@ -12,7 +12,7 @@ constexpr int no_row = std::numeric_limits<int>::max() / 2;
 struct Held {
   int first = no_row;
   int past = no_row;
-  std::vector<std::ptrdiff_t>* free = nullptr;
+  std::vector<std::uint32_t>* free = nullptr;
 };
 
 /// One step's dealings with one scratch buffer. Rows count from the sweep's position.
@@ -43,7 +43,7 @@ std::vector<std::vector<Touch>> touches_of(const Batch& batch, int stride,
       for (const auto& [user, lowest] : users[use.buffer]) {
         touch.kept_from = std::min(touch.kept_from, lowest + (user <= at ? stride : 0));
       }
-      if (buffers[use.buffer].row_bytes > 0) {
+      if (buffers[use.buffer].row_lines > 0) {
         touches[at].push_back(touch);
       }
     }
@@ -59,7 +59,7 @@ class RowPlacer {
       for (const BufferUse& use : step.uses) {
         Held& held = held_[use.buffer];
         held.first = held.past = std::min(held.first, -step.extent.south - use.around.south);
-        held.free = &free_[buffers[use.buffer].row_bytes];
+        held.free = &free_[buffers[use.buffer].row_lines];
       }
     }
   }
@@ -69,7 +69,7 @@ class RowPlacer {
     for (const Touch& touch : touches) {
       for (Held& held = held_[touch.buffer]; held.past < position + touch.written_to; ++held.past) {
         buffers_[touch.buffer].row_0[held.past] =
-            take(*held.free, buffers_[touch.buffer].row_bytes);
+            take(*held.free, buffers_[touch.buffer].row_lines);
       }
     }
     for (const Touch& touch : touches) {
@@ -80,22 +80,22 @@ class RowPlacer {
     }
   }
 
-  [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
+  [[nodiscard]] std::size_t lines() const noexcept { return lines_; }
 
  private:
-  std::ptrdiff_t take(std::vector<std::ptrdiff_t>& free, std::size_t row_bytes) {
+  std::uint32_t take(std::vector<std::uint32_t>& free, std::size_t row_lines) {
     if (free.empty()) {
-      return static_cast<std::ptrdiff_t>(std::exchange(bytes_, bytes_ + row_bytes));
+      return static_cast<std::uint32_t>(std::exchange(lines_, lines_ + row_lines));
     }
-    const std::ptrdiff_t place = free.back();
+    const std::uint32_t place = free.back();
     free.pop_back();
     return place;
   }
 
   std::span<const ScratchBuffer> buffers_;
   std::vector<Held> held_;
-  std::map<std::size_t, std::vector<std::ptrdiff_t>> free_;
-  std::size_t bytes_ = 0;
+  std::map<std::size_t, std::vector<std::uint32_t>> free_;
+  std::size_t lines_ = 0;
 };
 
 }  // namespace
@@ -108,7 +108,7 @@ std::size_t place_rows(const Batch& batch, Progress sweep, std::span<const Scrat
       placer.run_step(of_step, position);
     }
   }
-  return placer.bytes();
+  return placer.lines();
 }
 
 }  // namespace heddle::grids

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -16,12 +17,13 @@ struct Progress {
   int height;
 };
 
+/// It counts in cache lines.
 struct ScratchBuffer {
-  std::size_t row_bytes = 0;        // With every level. Zero if the buffer is not scratch.
-  std::ptrdiff_t* row_0 = nullptr;  // Receives the offset of each row.
+  std::uint32_t row_lines = 0;     // With every level. Zero if the buffer is not scratch.
+  std::uint32_t* row_0 = nullptr;  // Receives the place of each row.
 };
 
-/// Gives each row of each scratch buffer a place, and returns the bytes that they need in all. A
+/// Gives each row of each scratch buffer a place, and returns the lines that they need in all. A
 /// new row takes the place that fell free last, which is still in the nearest cache.
 std::size_t place_rows(const Batch& batch, Progress sweep, std::span<const ScratchBuffer> buffers);
 

@@ -134,19 +134,17 @@ void Staggered::widen(int depth) {
   std::vector<std::pair<GridField*, std::unique_ptr<Plane>>> moves;
   try {
     store.widen(depth);
-    for (GridField* field : fields) {
-      moves.emplace_back(field, field->stored ? store.make_zeroed(field->shape) : nullptr);
+    for (GridField* field : stored_fields) {
+      moves.emplace_back(field, store.make_zeroed(field->shape));
     }
   } catch (...) {
     store.widen(old_margin);
     throw;
   }
   for (auto& [field, wider] : moves) {
-    if (wider) {
-      store.copy(*field->stored, *wider);
-      field->stored = std::move(wider);
-      field->clean = {};
-    }
+    store.copy(field->plane(), *wider);
+    field->move_to(std::move(wider));
+    field->clean = {};
   }
 }
 

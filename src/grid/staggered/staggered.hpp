@@ -26,7 +26,7 @@ class Staggered final : public Domain {
 
   const Geometry geometry;
   PlaneStore store;
-  std::unordered_set<GridField*> fields;
+  std::unordered_set<GridField*> stored_fields;
 
  private:
   void run_on_device(DeviceWork& work, const Call& call) override;

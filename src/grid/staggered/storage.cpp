@@ -24,6 +24,7 @@ void PlaneStore::widen(int depth) {
   const int values = geometry_.x.owned.size() + (2 * margin_);
   zeros_.assign(static_cast<std::size_t>(values), 0);
   spares_.clear();
+  spares_made_ = 0;
 }
 
 std::byte* PlaneStore::zeros() noexcept {
@@ -68,6 +69,8 @@ std::unique_ptr<Plane> PlaneStore::make_zeroed(Shape shape) {
 std::unique_ptr<Plane> PlaneStore::take_spare(Shape shape) {
   const auto found = std::ranges::find(spares_, shape, &Plane::shape);
   if (found == spares_.end()) {
+    spares_.reserve(spares_made_ + 1);  // So that giving one back cannot fail.
+    ++spares_made_;
     return make_zeroed(shape);
   }
   std::unique_ptr<Plane> spare = std::move(*found);
@@ -75,7 +78,11 @@ std::unique_ptr<Plane> PlaneStore::take_spare(Shape shape) {
   return spare;
 }
 
-void PlaneStore::give_back(std::unique_ptr<Plane> spare) { spares_.push_back(std::move(spare)); }
+void PlaneStore::give_back(std::unique_ptr<Plane> spare) noexcept {
+  if (spares_.size() < spares_made_) {
+    spares_.push_back(std::move(spare));
+  }
+}
 
 transfer PlaneStore::start_exchange(const Plane& plane, const Reach& depths) const {
   halo along_x(depths.west, depths.east);

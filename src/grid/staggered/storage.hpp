@@ -54,7 +54,8 @@ class PlaneStore {
   [[nodiscard]] std::unique_ptr<Plane> make_zeroed(Shape shape);
   /// Its points have any values.
   [[nodiscard]] std::unique_ptr<Plane> take_spare(Shape shape);
-  void give_back(std::unique_ptr<Plane> spare);
+  /// It keeps no more than have been taken, and frees the rest.
+  void give_back(std::unique_ptr<Plane> spare) noexcept;
 
   /// Collective.
   [[nodiscard]] transfer start_exchange(const Plane& plane, const Reach& depths) const;
@@ -69,6 +70,7 @@ class PlaneStore {
   int planes_made_ = 0;
   std::vector<double> zeros_;
   std::vector<std::unique_ptr<Plane>> spares_;
+  std::size_t spares_made_ = 0;
 };
 
 }  // namespace heddle::grids

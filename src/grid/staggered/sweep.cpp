@@ -1,10 +1,5 @@
 #include "grid/staggered/sweep.hpp"
 
-#include <cstring>
-#include <map>
-
-#include "grid/staggered/workspace.hpp"
-
 namespace heddle::grids {
 namespace {
 
@@ -13,40 +8,7 @@ using grid::detail::row_loop;
 using grid::detail::rows;
 
 /// Fewer would not repay a call, and more would leave the first cache.
-constexpr int points_at_a_time = 256;
-
-void for_each_line(const block& points, int first_row, int past_row, const auto& visit) {
-  const Chore& chore = *reinterpret_cast<const Chore*>(points.scalars);
-  const auto bytes = static_cast<std::size_t>((points.end - points.begin) * chore.value_size);
-  for (int j = first_row; j < past_row; ++j) {
-    for (int k = 0; k < chore.levels; ++k) {
-      const auto line_of = [&](int operand) {
-        const rows& of = points.operands[operand];
-        return of.row(j) + (k * of.level_pitch) + (points.begin * chore.value_size);
-      };
-      visit(line_of, bytes, chore);
-    }
-  }
-}
-
-void copy_rows(const block& points, int first_row, int past_row) {
-  for_each_line(points, first_row, past_row, [](auto line_of, std::size_t bytes, const Chore&) {
-    std::memcpy(line_of(1), line_of(0), bytes);
-  });
-}
-
-void clear_rows(const block& points, int first_row, int past_row) {
-  for_each_line(points, first_row, past_row, [](auto line_of, std::size_t bytes, const Chore&) {
-    std::memset(line_of(0), 0, bytes);
-  });
-}
-
-void fold_rows(const block& points, int first_row, int past_row) {
-  for_each_line(
-      points, first_row, past_row, [](auto line_of, std::size_t bytes, const Chore& chore) {
-        chore.total->add({reinterpret_cast<const double*>(line_of(0)), bytes / sizeof(double)});
-      });
-}
+constexpr int points_at_a_time = 384;
 
 /// Only a kernel's step has a kernel.
 row_loop loop_of(Step::Kind kind, const Kernel* kernel, int width) {
@@ -60,10 +22,15 @@ row_loop loop_of(Step::Kind kind, const Kernel* kernel, int width) {
   return kind == Step::Kind::clear ? clear_rows : fold_rows;
 }
 
+int pieces_in(Range whole, int size, int unit) {
+  const int units = (whole.size() + (unit / 2)) / unit;
+  return std::clamp((whole.size() + size - unit) / size, 1, std::max(units, 1));
+}
+
 /// About equal, and on multiples of `unit` from the first.
 std::vector<Range> cut(Range whole, int size, int unit, int past_ends) {
   const int units = (whole.size() + (unit / 2)) / unit;
-  const int count = std::clamp((whole.size() + size - unit) / size, 1, std::max(units, 1));
+  const int count = pieces_in(whole, size, unit);
   std::vector<Range> pieces;
   for (int at = 0; at < count; ++at) {
     const auto start_of = [&](std::int64_t piece) {
@@ -77,6 +44,14 @@ std::vector<Range> cut(Range whole, int size, int unit, int past_ends) {
 }
 
 }  // namespace
+
+Tiling tiling_of(const Geometry& geometry, TileSize size, int halo_depth) noexcept {
+  const GridAxis& x = geometry.x;
+  const bool spans_x = pieces_in({0, x.longest_part()}, size.x, line_values) == 1;
+  return {.halo_depth = halo_depth,
+          .wraps_rows = spans_x && x.is_periodic && x.nodes == 1 && halo_depth == 0,
+          .is_one_tile = spans_x && size.y >= geometry.y.longest_part()};
+}
 
 Sweep::Sweep(Batch its_batch, TileSize size, const Geometry& geometry, const PlaneStore& store)
     : batch(std::move(its_batch)), geometry_(&geometry) {
@@ -95,7 +70,7 @@ Sweep::Sweep(Batch its_batch, TileSize size, const Geometry& geometry, const Pla
 }
 
 void Sweep::cut_tiles(TileSize size) {
-  const int depth = batch.halo_depth;
+  const int depth = batch.tiling.halo_depth;
   const Reach past_ends = geometry_->in_halos({depth, depth, depth, depth});
   for (const Range y : cut(geometry_->y.owned, size.y, 1, past_ends.north)) {
     for (const Range x : cut(geometry_->x.owned, size.x, line_values, past_ends.east)) {
@@ -106,17 +81,8 @@ void Sweep::cut_tiles(TileSize size) {
   }
 }
 
-/// Returns where its row 0 is.
-std::size_t Sweep::add_table(std::ptrdiff_t pitch) {
-  const std::size_t row_0 = offsets_.size() + static_cast<std::size_t>(farthest_.south);
-  for (int row = -farthest_.south; row < tallest_ + rows_at_a_time_ + farthest_.north; ++row) {
-    offsets_.push_back(row * pitch);
-  }
-  return row_0;
-}
-
 int Sweep::scratch_to_the_west() const noexcept {
-  return rounded_up(farthest_.west + batch.halo_depth, line_values);
+  return rounded_up(farthest_.west + batch.tiling.halo_depth, line_values);
 }
 
 /// An odd number of cache lines, as for a plane.
@@ -126,25 +92,26 @@ int Sweep::scratch_line_bytes(Shape shape) const noexcept {
 }
 
 void Sweep::make_tables(const PlaneStore& store) {
-  std::map<std::ptrdiff_t, std::size_t> evenly_spaced;
+  const int rows = farthest_.south + tallest_ + rows_at_a_time_ + farthest_.north;
   std::vector<ScratchBuffer> scratch(batch.buffers.size());
+  std::size_t entries = 0;
   for (const Buffer& buffer : batch.buffers) {
+    std::ptrdiff_t level_pitch = store.pitches(buffer.shape).level;
     if (buffer.home == Buffer::Home::scratch) {
-      const std::ptrdiff_t bytes = scratch_line_bytes(buffer.shape);
-      scratch[tables_.size()].row_bytes =
-          static_cast<std::size_t>(bytes * geometry_->levels(buffer.shape.kind));
-      tables_.push_back({add_table(0), buffer.shape.kind.is_layered ? bytes : 0});
-    } else {
-      const Pitches pitches = store.pitches(buffer.shape);
-      const auto [place, is_new] = evenly_spaced.try_emplace(pitches.row);
-      place->second = is_new ? add_table(pitches.row) : place->second;
-      tables_.push_back({place->second, pitches.level});
+      const int bytes = scratch_line_bytes(buffer.shape);
+      scratch[tables_.size()].row_lines =
+          static_cast<std::uint32_t>(bytes / line_bytes * geometry_->levels(buffer.shape.kind));
+      level_pitch = buffer.shape.kind.is_layered ? bytes : 0;
     }
+    tables_.push_back({entries + static_cast<std::size_t>(farthest_.south), level_pitch});
+    const bool is_unused = buffer.home == Buffer::Home::input && buffer.read == 0;
+    entries += is_unused ? 0 : static_cast<std::size_t>(rows);
   }
+  places_.resize(entries + static_cast<std::size_t>(rows));
   for (std::size_t at = 0; at < scratch.size(); ++at) {
-    scratch[at].row_0 = &offsets_[tables_[at].row_0];
+    scratch[at].row_0 = &places_[tables_[at].row_0];
   }
-  scratch_bytes_ = place_rows(batch, progress(tallest_), scratch);
+  scratch_bytes_ = place_rows(batch, progress(tallest_), scratch) * line_bytes;
 }
 
 Progress Sweep::progress(int height) const noexcept {
@@ -160,26 +127,43 @@ struct Sweep::Visit {
   Workspace& work;
 };
 
-/// Returns the first of them.
-const rows* Sweep::add_operands(const Step& step, const Visit& visit) const {
+/// With whole addresses, a kernel finds each of its rows with one load.
+void Sweep::find_rows(const Visit& visit) const {
   const Rectangle owned = geometry_->owned();
-  std::vector<rows>& operands = visit.work.operands;
-  for (const BufferUse& use : step.uses) {
-    const Plane* const plane = visit.bound.planes[use.buffer];
-    const auto size = static_cast<std::ptrdiff_t>(batch.buffers[use.buffer].shape.value_size);
-    std::byte* const base =
-        plane != nullptr
-            ? plane->address(visit.x0 - owned.x.begin, visit.tile.y.begin - owned.y.begin)
-            : visit.work.scratch.data()->bytes + (scratch_to_the_west() * size);
-    const RowTable& table = tables_[use.buffer];
-    operands.push_back({base, &offsets_[table.row_0], table.level_pitch});
+  visit.work.starts.resize(std::max(visit.work.starts.size(), places_.size()));
+  const Range all = Range{0, visit.tile.y.size()}.grown(farthest_.south, farthest_.north);
+  for (std::size_t buffer = 0; buffer < batch.buffers.size(); ++buffer) {
+    std::byte** const starts = &visit.work.starts[tables_[buffer].row_0];
+    if (const Plane* const plane = visit.bound.planes[buffer]) {
+      std::byte* const base =
+          plane->address(visit.x0 - owned.x.begin, visit.tile.y.begin - owned.y.begin);
+      const std::ptrdiff_t pitch = plane->pitches.row;
+      for (int j = all.begin; j < all.end; ++j) {
+        starts[j] = base + (j * pitch);
+      }
+    } else if (batch.buffers[buffer].home == Buffer::Home::scratch) {
+      const auto size = static_cast<std::ptrdiff_t>(batch.buffers[buffer].shape.value_size);
+      std::byte* const base = visit.work.scratch.data()->bytes + (scratch_to_the_west() * size);
+      const std::uint32_t* const places = &places_[tables_[buffer].row_0];
+      for (int j = all.begin; j < all.end; ++j) {
+        starts[j] = base + (std::size_t{places[j]} * line_bytes);
+      }
+    }
   }
-  return &operands[operands.size() - step.uses.size()];
+}
+
+/// Returns the first of them.
+const rows* Sweep::add_operands(const Step& step, Workspace& work) const {
+  for (const BufferUse& use : step.uses) {
+    const RowTable& table = tables_[use.buffer];
+    work.operands.push_back({&work.starts[table.row_0], table.level_pitch});
+  }
+  return &work.operands[work.operands.size() - step.uses.size()];
 }
 
 void Sweep::add_jobs(const Step& step, const Visit& visit) const {
   Workspace& work = visit.work;
-  block points{add_operands(step, visit), nullptr, &work.frame, 0, 0};
+  block points{add_operands(step, work), nullptr, &work.frame, 0, 0};
   const Kernel* kernel = nullptr;
   Rectangle covered = visit.tile.grown(step.extent);
   if (step.kind == Step::Kind::kernel) {
@@ -192,7 +176,8 @@ void Sweep::add_jobs(const Step& step, const Visit& visit) const {
     covered = folds ? covered & geometry_->owned() : covered;
     work.chores.push_back({static_cast<std::ptrdiff_t>(shape.value_size),
                            geometry_->levels(shape.kind),
-                           folds ? &visit.reductions[step.index] : nullptr});
+                           folds ? &visit.reductions[step.index] : nullptr,
+                           {}});
     points.scalars = reinterpret_cast<const std::byte*>(&work.chores.back());
   }
   for (const Rectangle& part : geometry_->rectangles(step.visited, step.points)) {
@@ -201,7 +186,24 @@ void Sweep::add_jobs(const Step& step, const Visit& visit) const {
       points.end = area.x.end - visit.x0;
       work.jobs.push_back({loop_of(step.kind, kernel, area.x.size()), points,
                            area.y.shifted(-visit.tile.y.begin), step.extent.north});
+      if (batch.tiling.wraps_rows) {
+        add_wraps(step, work.jobs.back(), work);
+      }
     }
+  }
+}
+
+void Sweep::add_wraps(const Step& step, Job writer, Workspace& work) const {
+  for (const BufferUse& use : step.uses) {
+    const Buffer& buffer = batch.buffers[use.buffer];
+    if (use.is_written && buffer.need.west + buffer.need.east > 0) {
+      work.chores.push_back({static_cast<std::ptrdiff_t>(buffer.shape.value_size),
+                             geometry_->levels(buffer.shape.kind), nullptr, buffer.need});
+      Job& wrap = work.jobs.emplace_back(writer);
+      wrap.loop = buffer.shape.value_size == sizeof(double) ? wrap_rows<8> : wrap_rows<4>;
+      wrap.points.scalars = reinterpret_cast<const std::byte*>(&work.chores.back());
+    }
+    ++writer.points.operands;
   }
 }
 
@@ -212,12 +214,14 @@ void Sweep::run(const Rectangle& tile, const Bindings& bound,
   visit.work.reset(batch, scratch_bytes_);
   visit.work.frame = geometry_->frame_at(visit.x0, tile.y.begin);
   visit.work.frame.zeros = bound.zeros;
+  find_rows(visit);
   for (const Step& step : batch.steps) {
     add_jobs(step, visit);
   }
+  const std::span<const Job> jobs = visit.work.jobs;
   const auto [first, stride, height] = progress(tile.y.size());
   for (int position = first; position < height; position += stride) {
-    for (const Job& job : visit.work.jobs) {
+    for (const Job& job : jobs) {
       const Range now = job.in_rows & Range{position, position + stride}.shifted(job.lead);
       if (now.begin < now.end) {
         job.loop(job.points, now.begin, now.end);

@@ -8,6 +8,7 @@
 #include "grid/accumulator.hpp"
 #include "grid/staggered/scratch_rows.hpp"
 #include "grid/staggered/storage.hpp"
+#include "grid/staggered/workspace.hpp"
 
 namespace heddle::grids {
 
@@ -15,6 +16,8 @@ struct TileSize {
   int x;
   int y;
 };
+
+[[nodiscard]] Tiling tiling_of(const Geometry& geometry, TileSize size, int halo_depth) noexcept;
 
 /// What changes from one run of a sweep to the next.
 struct Bindings {
@@ -34,9 +37,8 @@ class Sweep {
   std::vector<Rectangle> tiles;  // By the grid's indices.
 
  private:
-  /// Where a buffer's rows are, from the start of the scratch or from the tile's first point.
   struct RowTable {
-    std::size_t row_0;  // In offsets_.
+    std::size_t row_0;  // In places_, and in a workspace's starts.
     std::ptrdiff_t level_pitch;
   };
 
@@ -44,21 +46,22 @@ class Sweep {
 
   void cut_tiles(TileSize size);
   void make_tables(const PlaneStore& store);
-  std::size_t add_table(std::ptrdiff_t pitch);
   [[nodiscard]] int scratch_to_the_west() const noexcept;
   [[nodiscard]] int scratch_line_bytes(Shape shape) const noexcept;
   [[nodiscard]] Progress progress(int height) const noexcept;
 
-  [[nodiscard]] const grid::detail::rows* add_operands(const Step& step, const Visit& visit) const;
+  void find_rows(const Visit& visit) const;
+  [[nodiscard]] const grid::detail::rows* add_operands(const Step& step, Workspace& work) const;
   void add_jobs(const Step& step, const Visit& visit) const;
+  void add_wraps(const Step& step, Job writer, Workspace& work) const;
 
   const Geometry* geometry_;
   Reach farthest_{};  // Of all that is read or written, from a tile.
   int widest_ = 0;
   int tallest_ = 0;
   int rows_at_a_time_ = 1;
-  std::vector<RowTable> tables_;  // By buffer.
-  std::vector<std::ptrdiff_t> offsets_;
+  std::vector<RowTable> tables_;       // By buffer.
+  std::vector<std::uint32_t> places_;  // Of rows in the scratch, in cache lines.
   std::size_t scratch_bytes_ = 0;
 };
 

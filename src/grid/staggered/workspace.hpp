@@ -3,18 +3,11 @@
 
 #include <vector>
 
-#include "grid/accumulator.hpp"
 #include "grid/staggered/batch.hpp"
+#include "grid/staggered/chores.hpp"
 #include "grid/staggered/storage.hpp"
 
 namespace heddle::grids {
-
-/// The scalars of the library's own loops.
-struct Chore {
-  std::ptrdiff_t value_size;
-  int levels;
-  Accumulator* total;
-};
 
 /// A step, within one rectangle of one tile. Its indices count from the tile's origin.
 struct Job {
@@ -35,7 +28,7 @@ struct Workspace {
     operands.clear();
     operands.reserve(uses);
     chores.clear();
-    chores.reserve(batch.steps.size());
+    chores.reserve(batch.steps.size() + uses);
     if (scratch.size() * sizeof(Line) < scratch_bytes) {
       scratch = std::vector<Line>(scratch_bytes / sizeof(Line));
     }
@@ -46,6 +39,7 @@ struct Workspace {
   };
 
   std::vector<Job> jobs;
+  std::vector<std::byte*> starts;  // Of each row of each buffer.
   std::vector<grid::detail::rows> operands;
   std::vector<Chore> chores;
   std::vector<Line> scratch;

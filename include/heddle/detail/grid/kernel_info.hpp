@@ -60,14 +60,13 @@ struct operand_info {
   [[nodiscard]] constexpr bool is_field() const { return how < use::sum; }
 };
 
-/// Where an operand's values are. The one at (i, j, k) is `offsets[j] + k * level_pitch` bytes and
-/// `i` elements from the base. Each row's element 0 starts a cache line.
+/// Where an operand's values are. The one at (i, j, k) is `k * level_pitch` bytes and `i` elements
+/// from `starts[j]`, which begins a cache line.
 struct rows {
-  std::byte* base;
-  const std::ptrdiff_t* offsets;
+  std::byte* const* starts;
   std::ptrdiff_t level_pitch;
 
-  [[nodiscard]] HEDDLE_INLINE std::byte* row(int j) const { return base + offsets[j]; }
+  [[nodiscard]] HEDDLE_INLINE std::byte* row(std::ptrdiff_t j) const { return starts[j]; }
 };
 
 /// The same on a device, where rows are evenly spaced.
@@ -76,7 +75,9 @@ struct even_rows {
   std::ptrdiff_t row_pitch;
   std::ptrdiff_t level_pitch;
 
-  [[nodiscard]] HEDDLE_INLINE std::byte* row(int j) const { return base + (j * row_pitch); }
+  [[nodiscard]] HEDDLE_INLINE std::byte* row(std::ptrdiff_t j) const {
+    return base + (j * row_pitch);
+  }
 };
 
 /// From a block's indices along one axis to the grid's.

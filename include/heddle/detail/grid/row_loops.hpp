@@ -33,23 +33,35 @@ struct row_loops<Function, parameter_list<P...>, std::index_sequence<N...>> {
   }
 
   /// Whole vectors only. The first and last may overlap the next, so that the others are aligned.
+  /// All three runs go through one loop, since each copy of it would cost as much to compile.
+  HEDDLE_INLINE static void in_vectors(std::ptrdiff_t begin, std::ptrdiff_t end,
+                                       cursor<P>&... cursors) {
+    const std::ptrdiff_t last = end - lanes;
+    std::ptrdiff_t from = begin;
+    std::ptrdiff_t to = begin % lanes == 0 ? last : begin;
+    while (true) {
+      std::ptrdiff_t first = from;
+      do {
+        HEDDLE_LANES
+        for (int lane = 0; lane < lanes; ++lane) {
+          at_point(first + lane, cursors...);
+        }
+        first += lanes;
+      } while (first <= to);
+      if (to == last && (last - from) % lanes == 0) {
+        return;
+      }
+      const std::ptrdiff_t aligned = (to & -lanes) + lanes;
+      from = aligned < last ? aligned : last;
+      to = last;
+    }
+  }
+
   template <bool IsWide>
   HEDDLE_INLINE static void along_row(std::ptrdiff_t begin, std::ptrdiff_t end,
                                       cursor<P>... cursors) {
     if constexpr (IsWide) {
-      const std::ptrdiff_t last = end - lanes;
-      for (std::ptrdiff_t first = begin; first < end;) {
-        const std::ptrdiff_t aligned = first == begin ? begin : first & -lanes;
-        first = aligned < last ? aligned : last;
-        const std::ptrdiff_t last_in_run = first % lanes == 0 ? last : first;
-        do {
-          HEDDLE_LANES
-          for (int lane = 0; lane < lanes; ++lane) {
-            at_point(first + lane, cursors...);
-          }
-          first += lanes;
-        } while (first <= last_in_run);
-      }
+      in_vectors(begin, end, cursors...);
     } else {
       for (std::ptrdiff_t i = begin; i < end; ++i) {
         at_point(i, cursors...);
