@@ -66,6 +66,12 @@ def basin(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     yield compared("The basin, 2048 x 2048, 1 core", 2, pair, "by hand", rounds)
 
 
+def tracer(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
+    pair = beside_loops(runtimes, 1, "tracer", 512, 8)
+    title = "Advection and diffusion, 512 x 512 columns of 32 levels, 1 core"
+    yield compared(title, 2, pair, "by hand", rounds)
+
+
 def columns(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     pair = beside_loops(runtimes, runtimes.heddle.threads, "columns", 128, 2)
     title = "The mass matrix's action, 128 x 128 columns of 30 layers"
@@ -85,5 +91,5 @@ def tiny(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
 
 BENCHMARKS: dict[str, Callable[[Runtimes, int], Iterator[Row]]] = {
     f"grids.{benchmark.__name__}": benchmark
-    for benchmark in (shallow, scaling, basin, columns, tiny)
+    for benchmark in (shallow, scaling, basin, tracer, columns, tiny)
 }

@@ -6,6 +6,7 @@
 #include "grids/plain_array.hpp"
 #include "grids/shallow.hpp"
 #include "grids/timing.hpp"
+#include "grids/tracer.hpp"
 
 namespace {
 
@@ -145,6 +146,52 @@ struct Basin {
   Array depth{n, n}, level{n, n}, u{n, n}, v{n, n}, next{n, n}, along_x{n, n}, along_y{n, n};
 };
 
+/// Two loops, since the three fluxes share one.
+struct Tracer {
+  static constexpr long levels = tracer::Box::levels;
+
+  explicit Tracer(int size) : n(size) {
+    const tracer::Box box{size};
+    for (int at = 0; at < size * size * levels; ++at) {
+      const int i = at % size;
+      const int j = at / size % size;
+      const int k = at / size / size;
+      c(i, j, k) = box.c(i, j, k);
+      u(i, j, k) = box.u(i, j, k);
+      v(i, j, k) = box.v(i, j, k);
+      w(i, j, k) = box.w(i, j, k);
+      mixing(i, j, k) = box.mixing(i, j, k);
+    }
+  }
+
+  void step() const {
+    constexpr double along = tracer::Box::diffusivity;
+    c.wrap(n, n, levels);
+    for (long k = 0; k < levels; ++k) {
+      for_points(0, n, 0, n, [&](long i, long j) {
+        x(i, j, k) = tracer::flux(u(i, j, k), c(i - 1, j, k), c(i, j, k), along);
+        y(i, j, k) = tracer::flux(v(i, j, k), c(i, j - 1, k), c(i, j, k), along);
+        z(i, j, k) = tracer::flux(w(i, j, k), c(i, j, k - 1), c(i, j, k), mixing(i, j, k));
+      });
+    }
+    x.wrap(n, n, levels);
+    y.wrap(n, n, levels);
+    for (long k = 0; k < levels; ++k) {
+      for_points(0, n, 0, n, [&](long i, long j) {
+        c(i, j, k) +=
+            x(i, j, k) - x(i + 1, j, k) + y(i, j, k) - y(i, j + 1, k) + z(i, j, k) - z(i, j, k + 1);
+      });
+    }
+  }
+
+  void wait() const {}
+  [[nodiscard]] double checksum() const { return c.sum(n / 3, n / 3, levels); }
+
+  long n;
+  Array c{n, n, levels}, u{n, n, levels}, v{n, n, levels}, w{n, n, levels}, mixing{n, n, levels};
+  Array x{n, n, levels}, y{n, n, levels}, z{n, n, levels};
+};
+
 /// The mass matrix's action in linear elements on a periodic plane, whose cells have four colours.
 /// The geometry and the basis are the same inline code as the kernel's.
 struct Columns {
@@ -212,6 +259,7 @@ struct Columns {
 int main(int argc, char** argv) {
   return bench::dispatch({{"shallow", bench::time_steps<Shallow>},
                           {"basin", bench::time_steps<Basin>},
+                          {"tracer", bench::time_steps<Tracer>},
                           {"columns", bench::time_steps<Columns>}},
                          argc, argv);
 }

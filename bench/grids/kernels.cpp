@@ -3,6 +3,7 @@
 #include "grids/galerkin.hpp"
 #include "grids/shallow.hpp"
 #include "grids/timing.hpp"
+#include "grids/tracer.hpp"
 
 namespace {
 
@@ -32,6 +33,22 @@ struct Basin : basin::Model {
 
   void wait() const { grid.wait(); }
   [[nodiscard]] double checksum() const { return sum_of_magnitudes(level); }
+};
+
+struct Tracer : tracer::Model {
+  explicit Tracer(int size) : Model({size}) {}
+
+  static void add_corner(sum total, reads<tracer::Cells> c, place here, int side) {
+    total += here.i() < side && here.j() < side ? c() : 0;
+  }
+
+  void wait() const { grid.wait(); }
+  /// Of a part, since the whole is conserved.
+  [[nodiscard]] double checksum() const {
+    double total = 0;
+    invoke(kernel<add_corner>(total, c, grid.shape().nx / 3));
+    return total;
+  }
 };
 
 struct Columns {
@@ -75,6 +92,7 @@ struct Tiny {
 int main(int argc, char** argv) {
   return bench::dispatch({{"shallow", bench::time_steps<Shallow>},
                           {"basin", bench::time_steps<Basin>},
+                          {"tracer", bench::time_steps<Tracer>},
                           {"columns", bench::time_steps<Columns>},
                           {"tiny", bench::time_steps<Tiny<false>>},
                           {"tiny_waiting", bench::time_steps<Tiny<true>>}},
