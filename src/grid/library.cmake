@@ -18,8 +18,9 @@ heddle_layer(grid
           mesh/mesh.cpp mesh/mesh_field.cpp mesh/mesh_loops.cpp mesh/on_device.cpp mesh/part.cpp
           mesh/space.cpp mesh/topology.cpp
           staggered/batch.cpp staggered/chooser.cpp staggered/chores.cpp staggered/geometry.cpp
-          staggered/grid_field.cpp staggered/on_device.cpp staggered/pass.cpp staggered/plans.cpp staggered/scratch_rows.cpp
-          staggered/staggered.cpp staggered/storage.cpp staggered/sweep.cpp
+          staggered/grid_field.cpp staggered/on_device.cpp staggered/pass.cpp staggered/plans.cpp
+          staggered/scratch_rows.cpp staggered/staggered.cpp staggered/storage.cpp
+          staggered/sweep.cpp
   USES heddle_schedule heddle_array heddle_sched)
 target_include_directories(heddle_grid SYSTEM PRIVATE ${METIS_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
 target_compile_options(heddle_grid PRIVATE ${kernel_options})

@@ -106,6 +106,10 @@ class UserSchedule {
 
  private:
   void run_unchecked(std::span<const Call> calls) {
+    if (domain_.is_plain) {
+      domain_.invoke(calls);
+      return;
+    }
     if (!arranged_) {
       arranged_ = std::make_shared<schedules::Arrangement>(model_.current());
     }

@@ -116,8 +116,9 @@ class Files(InFolder):
 
     def make(self, values, dimensions=("y", "x"), kind="f8", form="NETCDF4", **attributes):
         with netCDF4.Dataset(self.file, "w", format=form) as data:
+            unlimited = attributes.pop("unlimited", None)
             for name, size in zip(dimensions, np.shape(values), strict=True):
-                data.createDimension(name, size)
+                data.createDimension(name, None if name == unlimited else size)
             fill = attributes.pop("_FillValue", None)
             variable = data.createVariable("depth", kind, dimensions, fill_value=fill)
             variable.setncatts(attributes)
@@ -167,6 +168,23 @@ class Files(InFolder):
         self.make(np.ones((4, 5)))
         self.assertEqual(self.values(1, "read"), [1] * 20)
 
+    def test_an_unlimited_dimension_is_time_only_if_nothing_says_otherwise(self):
+        inner = [[1, 2, 3], [4, 5, 6]]
+        for name in ("y", "row"):
+            self.make(inner, (name, "x"), unlimited=name)
+            self.assert_reads(inner)
+        self.make([np.zeros((2, 3)), inner], ("record", "y", "x"), unlimited="record")
+        self.assert_reads(inner)
+        self.make([inner, inner], ("z", "y", "x"), unlimited="z")
+        self.assert_read_refused("has the shape (z = 2, y = 2, x = 3)")
+
+    def test_a_checkpoint_of_a_grid_with_other_coordinates_is_refused(self):
+        for change in (lambda y: y.setncattr("units", "degrees_north"), lambda y: y.__setitem__(0, 9)):
+            self.values(1, "save")
+            with netCDF4.Dataset(self.file, "a") as data:
+                change(data["y"])
+            self.assert_refused(job(1, SPECIMENS, "restore", self.file), "coordinate y differs")
+
     def test_missing_values_need_a_choice(self):
         self.make(np.ma.masked_equal([[1.0, 0, 3], [4, 5, 6]], 0), kind="f4", _FillValue=1e20)
         self.assert_read_refused("depth has missing values")
@@ -188,7 +206,9 @@ class Files(InFolder):
         self.make(np.ones((2, 3)), heddle_layout="U points of another grid")
         self.assert_read_refused("is of U points of another grid, and the field is of T points")
         self.make(np.ones((2, 3)), ("Longitude", "Latitude"))
-        self.assert_read_refused("Longitude must be the last")
+        self.assert_read_refused("Longitude is out of place")
+        self.make(np.ones((2, 3)), ("depth_level", "x"))
+        self.assert_read_refused("depth_level is out of place")
         self.make(np.ones((2, 3)))
         with netCDF4.Dataset(self.file, "a") as data:
             data.createVariable("y", "f8", ["y"])[:] = [60, 50]

@@ -147,7 +147,7 @@ class Program {
   void take_turn() {
     const std::vector<std::function<void()>> turns{
         [&] { invoke_some(dice_.from(1, 4), 1); },
-        [&] { invoke_some(dice_.from(1, 8), dice_.one_in(8) ? 70 : 3); },
+        [&] { invoke_some(dice_.from(3, 8), dice_.one_in(3) ? 130 : 3); },  // Past a full queue.
         [&] { run_schedule(); },
         [&] { run_schedule(); },
         [&] { for_one([](auto& twin) { twin.check(); }); },

@@ -1,4 +1,10 @@
 // What schedules show and refuse, how many loops and exchanges they take, and wrong arguments.
+#include <unistd.h>
+
+#include <fstream>
+#include <mutex>
+#include <thread>
+
 #include "grid/support.hpp"
 
 namespace test {
@@ -74,6 +80,62 @@ TEST_F(Schedules, ExchangeAHaloOnlyWhenItIsDirty) {
   EXPECT_EQ(cost(grid, [&] { reader.run(); }).exchanges, 1);
   EXPECT_EQ(cost(grid, [&] { schedule(set(h, 1)).compute_in_halo(0, 1).run(); }).exchanges, 0);
   EXPECT_EQ(cost(grid, [&] { reader.run(); }).exchanges, 0);
+}
+
+TEST_F(Schedules, ExchangeOnlyWhatAnAutomaticPassReadsAtNeighbours) {
+  const auto exchanges_of = [&](const auto&... kernels) {
+    return cost(grid, [&] { invoke(kernels...), grid.wait(); }).exchanges;
+  };
+  EXPECT_EQ(exchanges_of(kernel<slope>(s, h)), 1);
+  EXPECT_EQ(exchanges_of(kernel<slope>(s, h), copy(other, h)), 0);
+  EXPECT_EQ(exchanges_of(scale(h, 2), axpy(other, 2, h)), 0);
+  EXPECT_EQ(exchanges_of(kernel<slope>(s, h), kernel<relax>(h, s, 0.1)), 1);  // Of h, and not of s.
+  EXPECT_EQ(exchanges_of(kernel<slope>(s, h), set(s, 0)), 0);
+}
+
+std::filesystem::path sign_of_work;
+
+void smear_and_tell(writes<t_field> out, reads<t_field, cross<1>> in, bool tells) {
+  static std::once_flag once;
+  if (tells) {
+    std::call_once(once, [] { std::ofstream{sign_of_work}; });
+  }
+  out() = in(west) + in(north);
+}
+
+TEST(Halos, TravelWhileTheInteriorIsComputed) {
+  const staggered_grid large({.nx = 1600, .ny = 1600});
+  t_field in(large, "in");
+  t_field out(large, "out");
+  sign_of_work = testing::TempDir() + "heddle-" + std::to_string(all_ranks().broadcast(getpid()));
+  for (const bool holds_back : {false, true}) {
+    invoke(set(in, 1));
+    large.wait();
+    // Rank 0 can have no halo until it has computed something.
+    while (holds_back && large.rank() != 0 && !exists(sign_of_work)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    invoke(kernel<smear_and_tell>(out, in, holds_back && large.rank() == 0));
+    large.wait();
+  }
+  double total = 0;
+  invoke(sum_of(total, out));
+  EXPECT_EQ(total, 2 * 1600 * 1600);
+  remove(sign_of_work);
+}
+
+TEST_F(Schedules, RunWithNewFieldsThatStartAsZeros) {
+  schedule plan(kernel<slope>(s, h), scale(other, 1));
+  plan.compute_in_halo(0, 1);
+  for (int step = 1; step < 4; ++step) {
+    u_field new_slope(grid, "slope");
+    t_field fresh(grid, "fresh");
+    plan.run(kernel<slope>(new_slope, h), scale(fresh, step));
+    EXPECT_EQ(new_slope.read()(3, 7), 7);
+    EXPECT_THAT(fresh.read().values, testing::Each(0));
+    invoke(set(fresh, step));  // The next one gets its storage.
+    grid.wait();
+  }
 }
 
 TEST_F(Schedules, SaveLoopsAndExchangesByTilingOverSteps) {

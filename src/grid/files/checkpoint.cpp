@@ -2,6 +2,7 @@
 #include <netcdf.h>
 
 #include <array>
+#include <cmath>
 #include <heddle/error.hpp>
 
 #include "array/party.hpp"
@@ -46,6 +47,24 @@ grid::checkpoint_numbers numbers_in(const Dataset& file) {
   return numbers;
 }
 
+/// Grids with the same counts may still differ in their spacing, origin or system.
+void require_same_places(const Dataset& file, const Coordinate& wanted) {
+  const int variable = file.variable(wanted.name);
+  const std::vector<double> places = wanted.values();
+  std::vector<double> saved(places.size());
+  const auto is_near = [](double one, double other) {
+    return std::abs(one - other) <= 1e-9 * (1 + std::abs(one));
+  };
+  const std::vector<Dimension> along = file.dimensions_of(variable);
+  if (along.size() == 1 && along.front().size == saved.size()) {
+    Dataset::check_read(nc_get_var_double(file.id(), variable, saved.data()), wanted.name);
+  }
+  if (file.text(variable, "units") != wanted.attributes.at("units") ||
+      !std::ranges::equal(saved, places, is_near)) {
+    throw error("it is of another grid: its coordinate " + wanted.name + " differs from the field's");
+  }
+}
+
 std::vector<std::byte> saved_values(const Dataset& file, const Field& field) {
   const int variable = file.variable(field.name);
   const Description wanted = field.describe();
@@ -55,6 +74,9 @@ std::vector<std::byte> saved_values(const Dataset& file, const Field& field) {
                           &Dimension::size)) {
     throw error("its " + field.name + " is of " + layout + ", and the field is of " +
                 wanted.layout);
+  }
+  for (const Coordinate& each : wanted.coordinates) {
+    require_same_places(file, each);
   }
   int type = 0;
   check_netcdf(nc_inq_vartype(file.id(), variable, &type));

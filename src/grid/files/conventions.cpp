@@ -37,22 +37,53 @@ std::vector<double> default_fills(int type) {
   return fills.contains(type) ? std::vector{fills.at(type)} : std::vector<double>{};
 }
 
+Along along_by_name(const std::string& name) {
+  if (name.starts_with("time")) {
+    return Along::time;
+  }
+  if (name == "x" || name.starts_with("lon")) {
+    return Along::x;
+  }
+  if (name == "y" || name.starts_with("lat")) {
+    return Along::y;
+  }
+  const bool is_vertical =
+      name == "z" || name.starts_with("lev") || name.starts_with("depth") || name == "height";
+  return is_vertical ? Along::z : Along::unknown;
+}
+
+/// `text` gives an attribute of the coordinate.
+Along along_by_attributes(const auto& text) {
+  const std::string axis = text("axis");
+  const std::string units = text("units");
+  const std::string name = text("standard_name");
+  if (axis == "t" || units.find(" since ") != std::string::npos) {
+    return Along::time;
+  }
+  if (axis == "x" || units == "degrees_east" || name == "longitude" ||
+      name == "projection_x_coordinate") {
+    return Along::x;
+  }
+  if (axis == "y" || units == "degrees_north" || name == "latitude" ||
+      name == "projection_y_coordinate") {
+    return Along::y;
+  }
+  return axis == "z" || !text("positive").empty() ? Along::z : Along::unknown;
+}
+
 }  // namespace
 
 AxisMeaning meaning_of(const Dataset& file, const Dimension& dimension) {
-  const std::string name = lowered(dimension.name);
-  AxisMeaning meaning{.is_time = name.starts_with("time") || is_unlimited(file, dimension.name),
-                      .is_x = name == "x" || name.starts_with("lon")};
+  AxisMeaning meaning{along_by_name(lowered(dimension.name)), is_unlimited(file, dimension.name)};
   int axis = 0;
   if (nc_inq_varid(file.id(), dimension.name.c_str(), &axis) != NC_NOERR ||
       file.dimensions_of(axis).size() != 1) {
     return meaning;
   }
   const auto text = [&](const char* attribute) { return lowered(file.text(axis, attribute)); };
-  meaning.is_time |= text("axis") == "t" || text("units").find(" since ") != std::string::npos;
-  meaning.is_x |= text("axis") == "x" || text("units") == "degrees_east" ||
-                  text("standard_name") == "longitude" ||
-                  text("standard_name") == "projection_x_coordinate";
+  if (const Along stated = along_by_attributes(text); stated != Along::unknown) {
+    meaning.along = stated;
+  }
   std::array<double, 2> first{};
   const std::size_t start = 0;
   const std::size_t count = first.size();

@@ -1,6 +1,7 @@
 // What the CF conventions, and common use, say that a file's axes and numbers mean.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -8,9 +9,12 @@
 
 namespace heddle::grids {
 
+/// Those in space count from a variable's last dimension.
+enum class Along : std::uint8_t { x, y, z, time, unknown };
+
 struct AxisMeaning {
-  bool is_time = false;
-  bool is_x = false;
+  Along along = Along::unknown;
+  bool is_unlimited = false;
   bool falls = false;  // Whether it runs to the west, to the south or downwards.
 };
 

@@ -30,7 +30,7 @@ class InputVariable {
         id_(file.variable(name_)),
         found_(file.dimensions_of(id_)),
         wanted_(field.describe().dimensions),
-        has_time_(!found_.empty() && meaning_of(file, found_.front()).is_time) {
+        has_time_(!found_.empty() && is_time(meaning_of(file, found_.front()))) {
     const std::string layout = file.text(id_, "heddle_layout");
     if (!layout.empty() && layout != field.describe().layout) {
       throw error("its " + name_ + " is of " + layout + ", and the field is of " +
@@ -72,6 +72,12 @@ class InputVariable {
   }
 
  private:
+  /// An unlimited dimension with no known meaning is time, unless the field needs it.
+  [[nodiscard]] bool is_time(const AxisMeaning& first) const {
+    return first.along == Along::time ||
+           (first.along == Along::unknown && first.is_unlimited && found_.size() > wanted_.size());
+  }
+
   [[nodiscard]] std::span<const Dimension> in_space() const {
     return std::span(found_).subspan(has_time_ ? 1 : 0);
   }
@@ -100,9 +106,10 @@ class InputVariable {
         throw error("its coordinate " + each.name +
                     " falls, and a grid's run east, north and up; reverse it");
       }
-      if (meaning.is_x && &each != &found_.back()) {
+      if (meaning.along != Along::unknown &&
+          meaning.along != static_cast<Along>(&found_.back() - &each)) {
         throw error("its " + name_ + " has the dimensions " + shape_text(found_, true) + ", but " +
-                    each.name + " must be the last; transpose it");
+                    each.name + " is out of place in (time, z, y, x); transpose it");
       }
     }
   }

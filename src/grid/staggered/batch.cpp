@@ -43,7 +43,7 @@ class BatchMaker {
     for (Output& output : batch_.outputs) {
       settle(output, live[output.field]);
     }
-    find_needs();
+    find_needs();  // Again, for the copies that settling has added.
     for (const Output& output : batch_.outputs) {
       write_directly(output);
     }
@@ -175,7 +175,8 @@ class BatchMaker {
   }
 
   /// Whether the sweep has done with each row of the old values by the time that it stores the new.
-  /// Only the last steps store, and they are never ahead of its position.
+  /// Only the last steps store, and they are never ahead of its position. The step that makes the
+  /// new values counts as storing them, since `write_directly` may let it.
   [[nodiscard]] bool is_read_before_written(const Output& output) const {
     const History& history = *versions_[output.field];
     bool has_stored = false;
@@ -190,15 +191,15 @@ class BatchMaker {
         }
       }
     }
-    return batch_.tiling.is_one_tile;
+    return true;
   }
 
   /// A spare needs the parts that have not changed, too.
   void settle(Output& output, Parts live) {
     const History& history = *versions_[output.field];
     const bool is_unread = (batch_.buffers[history.input].read & output.written) == 0;
-    output.is_in_place =
-        batch_.tiling.halo_depth == 0 && (is_unread || is_read_before_written(output));
+    const bool is_done_with = batch_.tiling.is_one_tile && is_read_before_written(output);
+    output.is_in_place = batch_.tiling.halo_depth == 0 && (is_unread || is_done_with);
     if (!output.is_in_place) {
       const Parts unchanged = live & geometry_.all_points() & ~output.written;
       store(history.now, output.buffer, unchanged);

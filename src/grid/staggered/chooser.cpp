@@ -132,14 +132,17 @@ class Estimator {
         nx_(geometry.x.longest_part()),
         ny_(geometry.y.longest_part()) {}
 
-  /// As few rows of tiles as give each worker an equal share.
+  /// As few rows of tiles as give each worker an equal share, and leave a row that needs no halo.
   [[nodiscard]] TileSize tile_for(int width) const {
     const int columns = (nx_ + width - line_values) / width;
     const int across = std::max(columns, 1);
     int down = (ny_ + most_rows - 1) / most_rows;
+    const int halo_rows = tally_.overlap.south + tally_.overlap.north;
+    if (geometry_.y.nodes > 1 && halo_rows > 0 && ny_ >= 32 * (halo_rows + 1)) {
+      down = std::max(down, 3);
+    }
     if (is_shared()) {
       const int wanted = machine_.workers * tiles_for_each_worker;
-      const int halo_rows = tally_.overlap.south + tally_.overlap.north;
       down = std::max(down, std::min((wanted + across - 1) / across, ny_ / (16 * (halo_rows + 1))));
       while (down * across % machine_.workers != 0 && down * across < wanted && down < ny_) {
         ++down;

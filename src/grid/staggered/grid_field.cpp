@@ -82,7 +82,7 @@ GridField::~GridField() {
 
 Plane& GridField::plane() {
   if (!stored_) {
-    move_to(grid.store.make_zeroed(shape));
+    move_to(grid.store.take_zeroed(shape));
   }
   return *stored_;
 }

@@ -34,6 +34,7 @@ class GridField final : public Field {
 
   /// A field gets its storage only when something first needs it.
   Plane& plane();
+  [[nodiscard]] bool has_plane() const noexcept { return stored_ != nullptr; }
   /// Returns the storage that it had, if any.
   std::unique_ptr<Plane> move_to(std::unique_ptr<Plane> other);
 

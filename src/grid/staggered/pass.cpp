@@ -33,13 +33,19 @@ class Pass {
   }
 
  private:
+  /// A new field that is written whole need not be zeroed first.
+  [[nodiscard]] bool can_start_unset(const Output& output) const {
+    return !fields_[output.field]->has_plane() && output.written == grid_.geometry.all_points();
+  }
+
   void bind_planes() {
     planes_.resize(batch_.buffers.size());
     std::vector<const Plane*> outputs(fields_.size());
     for (const Output& output : batch_.outputs) {
       GridField& field = *fields_[output.field];
-      spares_.push_back(output.is_in_place ? nullptr : grid_.store.take_spare(field.shape));
-      outputs[output.field] = output.is_in_place ? &field.plane() : spares_.back().get();
+      const bool keeps_plane = output.is_in_place && !can_start_unset(output);
+      spares_.push_back(keeps_plane ? nullptr : grid_.store.take_spare(field.shape));
+      outputs[output.field] = keeps_plane ? &field.plane() : spares_.back().get();
     }
     for (std::size_t at = 0; at < planes_.size(); ++at) {
       const Buffer& buffer = batch_.buffers[at];
@@ -125,7 +131,7 @@ class Pass {
     for (std::size_t at = 0; at < batch_.outputs.size(); ++at) {
       const Output& output = batch_.outputs[at];
       GridField& field = *fields_[output.field];
-      if (!output.is_in_place) {
+      if (spares_[at]) {
         field.clean = {computed, computed};
         if (auto old = field.move_to(std::move(spares_[at]))) {
           grid_.store.give_back(std::move(old));

@@ -135,7 +135,7 @@ void Staggered::widen(int depth) {
   try {
     store.widen(depth);
     for (GridField* field : stored_fields) {
-      moves.emplace_back(field, store.make_zeroed(field->shape));
+      moves.emplace_back(field, store.take_zeroed(field->shape));
     }
   } catch (...) {
     store.widen(old_margin);

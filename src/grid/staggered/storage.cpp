@@ -24,7 +24,6 @@ void PlaneStore::widen(int depth) {
   const int values = geometry_.x.owned.size() + (2 * margin_);
   zeros_.assign(static_cast<std::size_t>(values), 0);
   spares_.clear();
-  spares_made_ = 0;
 }
 
 std::byte* PlaneStore::zeros() noexcept {
@@ -46,8 +45,9 @@ Pitches PlaneStore::pitches(Shape shape) const noexcept {
 /// Large allocations all start alike within a page. So each plane starts some rows later than the
 /// last, or the same point of every field would fall in one set of the cache.
 std::unique_ptr<Plane> PlaneStore::make_zeroed(Shape shape) {
+  spares_.reserve(static_cast<std::size_t>(++planes_made_));
   const int to_the_east = values_in_row(shape) - margin_ - geometry_.x.owned.size();
-  const int to_the_south = margin_ + (shape.kind.is_layered ? 0 : planes_made_++ * 5 % 16);
+  const int to_the_south = margin_ + (shape.kind.is_layered ? 0 : planes_made_ * 5 % 16);
   std::array<detail::stored_axis, 3> axes;
   auto plane = std::make_unique<Plane>(
       Plane{shape,
@@ -69,8 +69,6 @@ std::unique_ptr<Plane> PlaneStore::make_zeroed(Shape shape) {
 std::unique_ptr<Plane> PlaneStore::take_spare(Shape shape) {
   const auto found = std::ranges::find(spares_, shape, &Plane::shape);
   if (found == spares_.end()) {
-    spares_.reserve(spares_made_ + 1);  // So that giving one back cannot fail.
-    ++spares_made_;
     return make_zeroed(shape);
   }
   std::unique_ptr<Plane> spare = std::move(*found);
@@ -78,10 +76,17 @@ std::unique_ptr<Plane> PlaneStore::take_spare(Shape shape) {
   return spare;
 }
 
-void PlaneStore::give_back(std::unique_ptr<Plane> spare) noexcept {
-  if (spares_.size() < spares_made_) {
-    spares_.push_back(std::move(spare));
+std::unique_ptr<Plane> PlaneStore::take_zeroed(Shape shape) {
+  if (std::ranges::count(spares_, shape, &Plane::shape) == 0) {
+    return make_zeroed(shape);
   }
+  std::unique_ptr<Plane> spare = take_spare(shape);
+  std::ranges::fill(spare->array.bytes(), std::byte{});
+  return spare;
+}
+
+void PlaneStore::give_back(std::unique_ptr<Plane> spare) noexcept {
+  spares_.push_back(std::move(spare));
 }
 
 transfer PlaneStore::start_exchange(const Plane& plane, const Reach& depths) const {

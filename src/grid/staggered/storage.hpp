@@ -36,6 +36,7 @@ struct Plane {
 };
 
 /// Makes planes, all with the same room for halos, and keeps those that no field has at present.
+/// It makes one only when it has no spare, so it never holds more than were once in use together.
 class PlaneStore {
  public:
   explicit PlaneStore(const Geometry& geometry);
@@ -51,10 +52,9 @@ class PlaneStore {
     return std::as_bytes(std::span(zeros_));
   }
 
-  [[nodiscard]] std::unique_ptr<Plane> make_zeroed(Shape shape);
+  [[nodiscard]] std::unique_ptr<Plane> take_zeroed(Shape shape);
   /// Its points have any values.
   [[nodiscard]] std::unique_ptr<Plane> take_spare(Shape shape);
-  /// It keeps no more than have been taken, and frees the rest.
   void give_back(std::unique_ptr<Plane> spare) noexcept;
 
   /// Collective.
@@ -64,13 +64,13 @@ class PlaneStore {
 
  private:
   [[nodiscard]] int values_in_row(Shape shape) const noexcept;
+  [[nodiscard]] std::unique_ptr<Plane> make_zeroed(Shape shape);
 
   const Geometry& geometry_;
   int margin_ = 0;
   int planes_made_ = 0;
   std::vector<double> zeros_;
-  std::vector<std::unique_ptr<Plane>> spares_;
-  std::size_t spares_made_ = 0;
+  std::vector<std::unique_ptr<Plane>> spares_;  // With room for every plane that has been made.
 };
 
 }  // namespace heddle::grids

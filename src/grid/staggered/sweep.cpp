@@ -141,9 +141,9 @@ void Sweep::find_rows(const Visit& visit) const {
       for (int j = all.begin; j < all.end; ++j) {
         starts[j] = base + (j * pitch);
       }
-    } else if (batch.buffers[buffer].home == Buffer::Home::scratch) {
+    } else if (batch.buffers[buffer].home == Buffer::Home::scratch && scratch_bytes_ > 0) {
       const auto size = static_cast<std::ptrdiff_t>(batch.buffers[buffer].shape.value_size);
-      std::byte* const base = visit.work.scratch.data()->bytes + (scratch_to_the_west() * size);
+      std::byte* const base = visit.work.scratch.front().bytes + (scratch_to_the_west() * size);
       const std::uint32_t* const places = &places_[tables_[buffer].row_0];
       for (int j = all.begin; j < all.end; ++j) {
         starts[j] = base + (std::size_t{places[j]} * line_bytes);
@@ -180,30 +180,37 @@ void Sweep::add_jobs(const Step& step, const Visit& visit) const {
                            {}});
     points.scalars = reinterpret_cast<const std::byte*>(&work.chores.back());
   }
+  const std::size_t first_job = work.jobs.size();
   for (const Rectangle& part : geometry_->rectangles(step.visited, step.points)) {
     if (const Rectangle area = part & covered; !area.is_empty()) {
       points.begin = area.x.begin - visit.x0;
       points.end = area.x.end - visit.x0;
       work.jobs.push_back({loop_of(step.kind, kernel, area.x.size()), points,
                            area.y.shifted(-visit.tile.y.begin), step.extent.north});
-      if (batch.tiling.wraps_rows) {
-        add_wraps(step, work.jobs.back(), work);
-      }
     }
+  }
+  if (batch.tiling.wraps_rows) {
+    add_wraps(step, first_job, work);
   }
 }
 
-void Sweep::add_wraps(const Step& step, Job writer, Workspace& work) const {
-  for (const BufferUse& use : step.uses) {
-    const Buffer& buffer = batch.buffers[use.buffer];
-    if (use.is_written && buffer.need.west + buffer.need.east > 0) {
-      work.chores.push_back({static_cast<std::ptrdiff_t>(buffer.shape.value_size),
-                             geometry_->levels(buffer.shape.kind), nullptr, buffer.need});
-      Job& wrap = work.jobs.emplace_back(writer);
-      wrap.loop = buffer.shape.value_size == sizeof(double) ? wrap_rows<8> : wrap_rows<4>;
-      wrap.points.scalars = reinterpret_cast<const std::byte*>(&work.chores.back());
+/// For each result that is read past the ends of its rows, after the step's own jobs.
+void Sweep::add_wraps(const Step& step, std::size_t first_job, Workspace& work) const {
+  const std::size_t past_job = work.jobs.size();
+  for (std::size_t at = 0; at < step.uses.size(); ++at) {
+    const Buffer& buffer = batch.buffers[step.uses[at].buffer];
+    if (!step.uses[at].is_written || buffer.need.west + buffer.need.east == 0) {
+      continue;
     }
-    ++writer.points.operands;
+    work.chores.push_back({static_cast<std::ptrdiff_t>(buffer.shape.value_size),
+                           geometry_->levels(buffer.shape.kind), nullptr, buffer.need});
+    for (std::size_t writer = first_job; writer < past_job; ++writer) {
+      Job wrap = work.jobs[writer];
+      wrap.loop = buffer.shape.value_size == sizeof(double) ? wrap_rows<8> : wrap_rows<4>;
+      wrap.points.operands += at;
+      wrap.points.scalars = reinterpret_cast<const std::byte*>(&work.chores.back());
+      work.jobs.push_back(wrap);
+    }
   }
 }
 

@@ -53,7 +53,7 @@ class Sweep {
   void find_rows(const Visit& visit) const;
   [[nodiscard]] const grid::detail::rows* add_operands(const Step& step, Workspace& work) const;
   void add_jobs(const Step& step, const Visit& visit) const;
-  void add_wraps(const Step& step, Job writer, Workspace& work) const;
+  void add_wraps(const Step& step, std::size_t first_job, Workspace& work) const;
 
   const Geometry* geometry_;
   Reach farthest_{};  // Of all that is read or written, from a tile.

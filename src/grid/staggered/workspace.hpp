@@ -28,7 +28,7 @@ struct Workspace {
     operands.clear();
     operands.reserve(uses);
     chores.clear();
-    chores.reserve(batch.steps.size() + uses);
+    chores.reserve(batch.steps.size() + uses);  // One for a step, and a wrap for each use.
     if (scratch.size() * sizeof(Line) < scratch_bytes) {
       scratch = std::vector<Line>(scratch_bytes / sizeof(Line));
     }
