@@ -18,7 +18,7 @@ using Arguments = std::vector<std::string>;
 using Workloads = std::map<std::string, std::function<void(const Arguments&)>>;
 
 inline void report(const std::string& name, double value) {
-  std::printf("%s %.9g\n", name.c_str(), value);
+  std::printf("%s %.15g\n", name.c_str(), value);
 }
 
 inline void require(bool correct, const char* what) {

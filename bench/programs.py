@@ -72,6 +72,7 @@ class Runtimes:
     libomp: list[Program]
     tbb: list[Program]
     starpu: Program
+    devito: Program | None = None  # A Python that has it.
 
     @property
     def openmp(self) -> list[Program]:

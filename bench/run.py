@@ -4,6 +4,7 @@ import argparse
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import array_rows
@@ -13,7 +14,7 @@ import grid_rows
 import openmp_rows
 import report_rows
 import rows
-from programs import BenchmarkError, find_runtimes
+from programs import BenchmarkError, Program, find_runtimes
 
 BENCHMARKS = (
     rows.BENCHMARKS
@@ -46,6 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--peers", type=Path, help="a prefix whose lib/ has newer libgomp, libomp and oneTBB"
     )
+    parser.add_argument("--devito", type=Path, help="a Python that has Devito, for grids.devito")
     arguments = parser.parse_args()
     asked = arguments.names or GROUPS
     arguments.names = [name for each in asked for name in GROUPS.get(each, [each])]
@@ -60,6 +62,8 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     arguments = parse_arguments()
     runtimes = find_runtimes(arguments.build.resolve(), arguments.threads, arguments.peers)
+    if arguments.devito is not None:
+        runtimes = replace(runtimes, devito=Program("Devito", arguments.devito, 1))
     print("| Work | Target | Met | Heddle | Peers (their time over Heddle's) |")
     print("|---|---|---|---|---|")
     round_trips = []
