@@ -72,7 +72,7 @@ def basin(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
 
 
 def tracer(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
-    pair = beside_loops(runtimes, 1, "tracer", 512, 8)
+    pair = beside_loops(runtimes, 1, "tracer", 512, 24)
     title = "Advection and diffusion, 512 x 512 columns of 32 levels, 1 core"
     yield compared(title, 2, pair, "by hand", rounds)
 

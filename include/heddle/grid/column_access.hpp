@@ -183,10 +183,11 @@ struct jacobian {
 class cell {
  public:
   HEDDLE_INLINE cell(const detail::mesh_frame& on, std::ptrdiff_t number)
-      : corners_(on.corners + (12 * number)),
-        layer_depth_(on.layer_depth),
-        per_radius_(on.per_radius),
-        layers_(on.layers) {}
+      : layer_depth_(on.layer_depth), per_radius_(on.per_radius), layers_(on.layers) {
+    for (int at = 0; at < 12; ++at) {
+      corners_[at] = on.corners[(12 * number) + at];
+    }
+  }
 
   [[nodiscard]] HEDDLE_INLINE int layers() const { return layers_; }
 
@@ -221,7 +222,7 @@ class cell {
     return (k + at.z) * layer_depth_;
   }
 
-  const double* corners_;
+  double corners_[12]{};  // A copy, so that the kernel's stores cannot alias it.
   double layer_depth_;
   double per_radius_;
   int layers_;

@@ -12,7 +12,7 @@ void for_each_line(const block& points, int first_row, int past_row, const auto&
   const Chore& chore = Chore::of(points);
   const auto bytes = static_cast<std::size_t>((points.end - points.begin) * chore.value_size);
   for (int j = first_row; j < past_row; ++j) {
-    for (int k = 0; k < chore.levels; ++k) {
+    for (int k = points.first_level; k < points.past_level; ++k) {
       const auto line_of = [&](int operand) {
         const grid::detail::rows& of = points.operands[operand];
         return of.row(j) + (k * of.level_pitch) + (points.begin * chore.value_size);
@@ -57,7 +57,7 @@ void wrap_rows(const block& points, int first_row, int past_row) {
   const grid::detail::rows rows = *points.operands;
   const std::span<std::byte* const> starts(rows.starts + first_row, rows.starts + past_row);
   const std::ptrdiff_t length = points.end * Size;
-  for (std::ptrdiff_t k = 0; k < chore.levels; ++k) {
+  for (std::ptrdiff_t k = points.first_level; k < points.past_level; ++k) {
     const std::ptrdiff_t level = k * rows.level_pitch;
     for (std::ptrdiff_t i = -1; i >= -chore.margins.west; --i) {
       copy_column<Size>(starts, level + (i * Size) + length, level + (i * Size));

@@ -13,7 +13,6 @@ struct Chore {
   }
 
   std::ptrdiff_t value_size;
-  int levels;
   Accumulator* total = nullptr;  // For folding.
   Reach margins{};               // For wrapping.
 };

@@ -59,7 +59,8 @@ class RowPlacer {
       for (const BufferUse& use : step.uses) {
         Held& held = held_[use.buffer];
         held.first = held.past = std::min(held.first, -step.extent.south - use.around.south);
-        held.free = &free_[buffers[use.buffer].row_lines];
+        const bool is_layered = batch.buffers[use.buffer].shape.kind.is_layered;
+        held.free = &free_[{buffers[use.buffer].row_lines, is_layered}];
       }
     }
   }
@@ -94,7 +95,9 @@ class RowPlacer {
 
   std::span<const ScratchBuffer> buffers_;
   std::vector<Held> held_;
-  std::map<std::size_t, std::vector<std::uint32_t>> free_;
+  // By size and by whether they have levels. Rows that share a place thus agree on where each level
+  // is, which a sweep up the levels needs.
+  std::map<std::pair<std::size_t, bool>, std::vector<std::uint32_t>> free_;
   std::size_t lines_ = 0;
 };
 

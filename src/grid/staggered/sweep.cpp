@@ -9,6 +9,8 @@ using grid::detail::rows;
 
 /// Fewer would not repay a call, and more would leave the first cache.
 constexpr int points_at_a_time = 384;
+/// The same for the second cache. Shorter runs of levels would defeat the hardware's prefetching.
+constexpr int points_in_a_climb = 2048;
 
 /// Only a kernel's step has a kernel.
 row_loop loop_of(Step::Kind kind, const Kernel* kernel, int width) {
@@ -43,6 +45,46 @@ std::vector<Range> cut(Range whole, int size, int unit, int past_ends) {
   return pieces;
 }
 
+void run_in_rows(const Job& job, const block& points, Range rows) {
+  const Range now = job.in_rows & rows.shifted(job.lead);
+  if (now.begin < now.end) {
+    job.loop(points, now.begin, now.end);
+  }
+}
+
+bool has_levels(const Job& job) { return job.points.past_level > 1; }
+
+/// Jobs that all have levels go up them together, so that they hand each other lines that are
+/// still in the cache. Each lags enough to find done what it reads, and to spare what the one
+/// before it has yet to read.
+void climb(std::span<const Job> jobs, Range rows, int stride) {
+  const Range levels{0, jobs.front().points.past_level};
+  for (int position = 0, lag = 0; position - lag < levels.end; position += stride) {
+    lag = 0;
+    int read_below = 0;
+    for (const Job& job : jobs) {
+      lag += std::max(job.above, std::exchange(read_below, job.below));
+      const Range now = levels & Range{position, position + stride}.shifted(-lag);
+      block points = job.points;
+      points.first_level = now.begin;
+      points.past_level = now.end;
+      run_in_rows(job, points, rows);
+    }
+  }
+}
+
+void run_by_levels(std::span<const Job> jobs, Range rows, int stride) {
+  for (auto job = jobs.begin(); job != jobs.end();) {
+    if (has_levels(*job)) {
+      const auto first = std::exchange(job, std::find_if_not(job, jobs.end(), has_levels));
+      climb({first, job}, rows, stride);
+    } else {
+      run_in_rows(*job, job->points, rows);
+      ++job;
+    }
+  }
+}
+
 }  // namespace
 
 Tiling tiling_of(const Geometry& geometry, TileSize size, int halo_depth) noexcept {
@@ -65,6 +107,8 @@ Sweep::Sweep(Batch its_batch, TileSize size, const Geometry& geometry, const Pla
   if (!geometry.owned().is_empty() && !batch.steps.empty()) {
     cut_tiles(size);
     rows_at_a_time_ = std::max((points_at_a_time + (widest_ / 2)) / widest_ / levels, 1);
+    const int levels_in_cache = std::max(points_in_a_climb / widest_, 1);
+    levels_at_a_time_ = levels_in_cache < levels ? levels_in_cache : 0;
     make_tables(store);
   }
 }
@@ -165,20 +209,25 @@ void Sweep::add_jobs(const Step& step, const Visit& visit) const {
   Workspace& work = visit.work;
   block points{add_operands(step, work), nullptr, &work.frame, 0, 0};
   const Kernel* kernel = nullptr;
+  Reach around{};
   Rectangle covered = visit.tile.grown(step.extent);
   if (step.kind == Step::Kind::kernel) {
     const Call call = visit.bound.calls[step.index];
     kernel = call.kernel;
     points.scalars = call.scalars;
+    points.past_level = kernel->has_levels ? geometry_->shape.levels : 1;
+    for (const Operand& operand : kernel->operands) {
+      around = around | operand.around;
+    }
   } else {
     const Shape shape = batch.buffers[step.uses.front().buffer].shape;
     const bool folds = step.kind == Step::Kind::fold;
     covered = folds ? covered & geometry_->owned() : covered;
     work.chores.push_back({static_cast<std::ptrdiff_t>(shape.value_size),
-                           geometry_->levels(shape.kind),
                            folds ? &visit.reductions[step.index] : nullptr,
                            {}});
     points.scalars = reinterpret_cast<const std::byte*>(&work.chores.back());
+    points.past_level = geometry_->levels(shape.kind);
   }
   const std::size_t first_job = work.jobs.size();
   for (const Rectangle& part : geometry_->rectangles(step.visited, step.points)) {
@@ -186,7 +235,7 @@ void Sweep::add_jobs(const Step& step, const Visit& visit) const {
       points.begin = area.x.begin - visit.x0;
       points.end = area.x.end - visit.x0;
       work.jobs.push_back({loop_of(step.kind, kernel, area.x.size()), points,
-                           area.y.shifted(-visit.tile.y.begin), step.extent.north});
+                           area.y.shifted(-visit.tile.y.begin), step.extent.north, around.below, around.above});
     }
   }
   if (batch.tiling.wraps_rows) {
@@ -202,12 +251,13 @@ void Sweep::add_wraps(const Step& step, std::size_t first_job, Workspace& work) 
     if (!step.uses[at].is_written || buffer.need.west + buffer.need.east == 0) {
       continue;
     }
-    work.chores.push_back({static_cast<std::ptrdiff_t>(buffer.shape.value_size),
-                           geometry_->levels(buffer.shape.kind), nullptr, buffer.need});
+    work.chores.push_back({static_cast<std::ptrdiff_t>(buffer.shape.value_size), nullptr, buffer.need});
     for (std::size_t writer = first_job; writer < past_job; ++writer) {
       Job wrap = work.jobs[writer];
       wrap.loop = buffer.shape.value_size == sizeof(double) ? wrap_rows<8> : wrap_rows<4>;
       wrap.points.operands += at;
+      wrap.points.past_level = geometry_->levels(buffer.shape.kind);
+      wrap.below = wrap.above = 0;
       wrap.points.scalars = reinterpret_cast<const std::byte*>(&work.chores.back());
       work.jobs.push_back(wrap);
     }
@@ -228,11 +278,13 @@ void Sweep::run(const Rectangle& tile, const Bindings& bound,
   const std::span<const Job> jobs = visit.work.jobs;
   const auto [first, stride, height] = progress(tile.y.size());
   for (int position = first; position < height; position += stride) {
+    const Range rows{position, position + stride};
+    if (levels_at_a_time_ > 0) {
+      run_by_levels(jobs, rows, levels_at_a_time_);
+      continue;
+    }
     for (const Job& job : jobs) {
-      const Range now = job.in_rows & Range{position, position + stride}.shifted(job.lead);
-      if (now.begin < now.end) {
-        job.loop(job.points, now.begin, now.end);
-      }
+      run_in_rows(job, job.points, rows);
     }
   }
 }

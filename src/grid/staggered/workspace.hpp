@@ -15,6 +15,8 @@ struct Job {
   grid::detail::block points;
   Range in_rows;
   int lead;
+  int below = 0;  // How far it reads from a level.
+  int above = 0;
 };
 
 /// What a thread keeps from tile to tile. The jobs point into the rest.

@@ -111,6 +111,8 @@ struct block_of {
   const frame* tile;
   int begin;
   int end;
+  int first_level = 0;  // On the CPUs, for a loop that runs once on each.
+  int past_level = 1;
 };
 using block = block_of<rows>;
 

@@ -32,12 +32,13 @@ struct row_loops<Function, parameter_list<P...>, std::index_sequence<N...>> {
     (cursors.leave(i), ...);
   }
 
-  /// Whole vectors only. The first and last may overlap the next, so that the others are aligned.
-  /// All three runs go through one loop, since each copy of it would cost as much to compile.
+  /// Whole vectors only, in up to three runs: one vector at an unaligned `begin`, the aligned ones,
+  /// and one that ends at `end`. Runs may overlap, which is harmless as no kernel reads what it
+  /// writes. They share one loop, since each copy of it would cost as much to compile.
   HEDDLE_INLINE static void in_vectors(std::ptrdiff_t begin, std::ptrdiff_t end,
                                        cursor<P>&... cursors) {
-    const std::ptrdiff_t last = end - lanes;
-    std::ptrdiff_t from = begin;
+    const std::ptrdiff_t last = end - lanes;  // Where the last vector starts.
+    std::ptrdiff_t from = begin;              // A run's vectors start from here, and up to `to`.
     std::ptrdiff_t to = begin % lanes == 0 ? last : begin;
     while (true) {
       std::ptrdiff_t first = from;
@@ -48,7 +49,8 @@ struct row_loops<Function, parameter_list<P...>, std::index_sequence<N...>> {
         }
         first += lanes;
       } while (first <= to);
-      if (to == last && (last - from) % lanes == 0) {
+      const bool has_done_last = to == last && (last - from) % lanes == 0;
+      if (has_done_last) {
         return;
       }
       const std::ptrdiff_t aligned = (to & -lanes) + lanes;
@@ -82,8 +84,10 @@ struct row_loops<Function, parameter_list<P...>, std::index_sequence<N...>> {
 
   template <bool IsWide>
   [[gnu::always_inline]] static void in_rows(const block& points, int first_row, int past_row) {
+    const int first_level = has_levels ? points.first_level : 0;
+    const int past_level = has_levels ? points.past_level : 1;
     for (int j = first_row; j < past_row; ++j) {
-      for (int k = 0; k < (has_levels ? points.tile->levels : 1); ++k) {
+      for (int k = first_level; k < past_level; ++k) {
         in_row<IsWide>(points, j, k);
       }
     }
