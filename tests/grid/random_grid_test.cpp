@@ -266,12 +266,6 @@ class Program {
                                       &Program::up_columns};
     static constexpr std::array reducing{&Program::mixing<t_field, Corners, north_east>,
                                          &Program::mixing<DeepU, u_field>};
-    static constexpr std::array vertical{&Program::spreading<DeepU, Deep, above, west>,
-                                         &Program::spreading<Deep, Deep, at<1, 1, -1>>,
-                                         &Program::spreading<Deep, DeepU, at<0, 0, -2>, above>};
-    if (grid_.shape().levels > 3 && !dice_.one_in(4)) {
-      return (this->*dice_.among(vertical))();
-    }
     return (this->*(dice_.one_in(12) ? dice_.among(reducing) : dice_.among(quiet)))();
   }
 
@@ -318,21 +312,6 @@ grid_shape any_shape(Dice& dice) {
           .y_boundary = ends(),
           .external_depth = dice.from(1, 2),
           .offset = dice.one_in(2) ? stagger::north_east : stagger::south_west};
-}
-
-// So deep that fused kernels take a row's levels a few at a time.
-TEST(RandomGrids, GiveTheModelsValuesOnManyLevels) {
-  for_seeds(3, [](Dice& dice) {
-    grid_shape shape = any_shape(dice);
-    shape.nx = dice.from(200, 300);
-    shape.ny = dice.from(1, 4);
-    shape.levels = dice.from(20, 30);
-    Program program(shape, dice);
-    for (int turn = 0; turn < 6; ++turn) {
-      program.take_turn();
-    }
-    program.check_all();
-  });
 }
 
 TEST(RandomGrids, GiveTheModelsValuesUnderEverySchedule) {

@@ -16,6 +16,13 @@ void relax(updates<t_field> h, reads<u_field, east> s, double rate) {
 }
 void smear(writes<t_field> out, reads<t_field, cross<1>> in) { out() = in(west) + in(north); }
 
+using Layers = field<layered<t_points>>;
+
+template <auto From>
+void shift(writes<Layers> out, reads<Layers, From> in) {
+  out() = (0.5 * in()) + in(From) + 1;
+}
+
 using Points = field<w0<0>>;
 
 void count_cells(increments<column<Points>> count, reads<column<Points>> one) {
@@ -55,6 +62,26 @@ TEST_F(Schedules, ShowTheirLoopsAndUndoEachChange) {
               testing::StartsWith("loop 0: tiles of 32 x 8, overlapping, 3 steps at a time\n"));
   EXPECT_EQ(plan.undo().undo().undo().view(), plain);
   EXPECT_REFUSED(plan.undo(), "the schedule is the plain one");
+}
+
+// Rows so long that fused kernels take their levels a few at a time, and reuse each other's lines.
+TEST_F(Schedules, GiveThePlainValuesUpManyLevels) {
+  const auto result = [](bool is_fused) {
+    const staggered_grid deep({.nx = 900, .ny = 3, .levels = 17});
+    Layers a(deep, "a");
+    Layers b(deep, "b");
+    a.assign([](int i, int j, int k) { return i + (7 * j * k); });
+    schedule plan(kernel<shift<at<0, 0, -2>>>(b, a), kernel<shift<west>>(a, b),
+                  kernel<shift<below>>(b, a), kernel<shift<above>>(a, b),
+                  kernel<shift<at<0, 1, 3>>>(b, a), kernel<shift<below>>(a, b),
+                  kernel<shift<east>>(b, a), kernel<shift<east>>(a, b));
+    if (is_fused) {
+      plan.fuse(0, 7, stencils::overlap).tile(0, 1024, 3);
+    }
+    plan.run();
+    return a.read().values;
+  };
+  EXPECT_TRUE(result(true) == result(false));
 }
 
 TEST_F(Schedules, NameTheKernelsAndTheFieldInARefusal) {

@@ -16,6 +16,7 @@ constexpr double from_shared_cache = 0.7;
 constexpr double from_memory = 1.6;
 constexpr double to_exchange = 2;
 
+constexpr double to_start_stream = 200;  // In values: prefetching takes a while to catch up.
 constexpr double to_start_row = 50;
 constexpr double to_start_pass = 500;
 constexpr double to_share_pass = 10'000;
@@ -97,7 +98,9 @@ class Tally {
       touched += size_of(field);
       inputs += 1;
     }
-    const int rows = std::max(state.rows, around.south + around.north);
+    // Later steps run some rows behind, and read an input's rows again.
+    const int behind = state.is_written ? 0 : overlap.north;
+    const int rows = std::max(state.rows, around.south + around.north + behind);
     kept += (rows - std::exchange(state.rows, rows)) * size_of(field);
     return state.extent + around;
   }
@@ -158,10 +161,13 @@ class Estimator {
     const double in_x = 1 + (((sideways / 2.0) + (sideways > 0 ? 6 : 0)) / width);
     const double in_y = 1 + ((out.south + out.north) / 2.0 / tile.y);
     const double scratch_bytes = tally_.kept * 8 * (width + sideways);
-    const double kept = 2 * tally_.kept * spilled(scratch_bytes) * from_shared_cache;
+    const double kept = 2 * tally_.kept *
+                        ((spilled(scratch_bytes, machine_.cache_bytes) * from_shared_cache) +
+                         (spilled(scratch_bytes, 2 * shared_cache_bytes) * from_memory));
     const double computing = tally_.work + kept + (tally_.lines * to_start_row / width);
+    const double restart = width < nx_ ? to_start_stream : 0;
     const double moving = cost_in((tally_.touched + stored_) * 8 * points()) *
-                          (tally_.loaded + (2 * stored_)) * (1 + (64 / width));
+                          (tally_.loaded + (2 * stored_)) * (1 + (restart / width));
     const double workers = is_shared() ? machine_.workers : 1;
     return (points() * ((computing * in_x * in_y) + moving) / workers) + serial_time();
   }
@@ -173,10 +179,10 @@ class Estimator {
     return machine_.workers > 1 && points() * tally_.work > 4 * to_share_pass;
   }
 
-  /// The part of the scratch rows that leaves the core's cache. It is shared with the fields' rows,
-  /// and often with another thread.
-  [[nodiscard]] double spilled(double bytes) const {
-    return std::clamp((bytes / machine_.cache_bytes) - 0.2, 0.0, 1.0);
+  /// The part of the scratch rows that leaves a cache. It is shared with the fields' rows, and often
+  /// with another thread.
+  [[nodiscard]] static double spilled(double bytes, double cache_bytes) {
+    return std::clamp((bytes / cache_bytes) - 0.2, 0.0, 1.0);
   }
 
   [[nodiscard]] double cost_in(double bytes) const {
@@ -219,7 +225,7 @@ Choice choose_pass(const Sketch& sketch, const Geometry& geometry, const Machine
     }
     const Estimator estimator(geometry, machine, tally,
                               tally.stored(sketch.live[question.first + calls]));
-    for (int width = 32; width <= 512 && calls >= question.least; width *= 2) {
+    for (int width = 32; width <= 2048 && calls >= question.least; width *= 2) {
       const TileSize tile = estimator.tile_for(width);
       const double rate =
           estimator.time_with(tile) / (tally.work + (1e-3 * static_cast<double>(calls)));

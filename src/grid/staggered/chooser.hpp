@@ -9,7 +9,7 @@ namespace heddle::grids {
 /// The same on every rank, since they must all cut the calls alike.
 struct Machine {
   int workers;
-  double cache_bytes;  // The largest that a core has to itself.
+  double cache_bytes;  // How much a core can keep at nearly its second level's speed.
 };
 
 struct Choice {

@@ -10,11 +10,19 @@
 namespace heddle::grids {
 namespace {
 
+double fast_cache_bytes() {
+  const long own = std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 256L << 10);
+#ifdef __x86_64__
+  // Its third level serves a few cores at nearly the second's rate, with about 4 MB for each.
+  if (__builtin_cpu_is("amd")) {
+    return static_cast<double>(std::max(own, 4L << 20));
+  }
+#endif
+  return static_cast<double>(own);
+}
+
 Machine machine_of(const node_grid& nodes) {
-  const long reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  const Machine own{static_cast<int>(sched::planned_workers()),
-                    static_cast<double>(std::max(reported, 256L << 10))};
-  return nodes.broadcast(own);
+  return nodes.broadcast(Machine{static_cast<int>(sched::planned_workers()), fast_cache_bytes()});
 }
 
 int deepest_stencil(std::span<const Call> calls) {
