@@ -6,10 +6,12 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <heddle/cluster.hpp>
 #include <heddle/devices.hpp>
 #include <heddle/settings.hpp>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <stdexcept>
 
 namespace demo {
@@ -27,6 +29,26 @@ void add_option(CLI::App& app, const File& file) {
 
 void add_option(CLI::App& app, const NewFile& file) {
   app.add_option(file.flag, *file.path, file.help);
+}
+
+/// Before a long run, and not after it.
+void check_new_files(const Demo& demo) {
+  namespace fs = std::filesystem;
+  std::set<fs::path> taken;
+  for (const auto& option : demo.options) {
+    const NewFile* const file = std::get_if<NewFile>(&option);
+    if (file == nullptr || file->path->empty()) {
+      continue;
+    }
+    const fs::path path = fs::weakly_canonical(fs::absolute(*file->path));
+    if (fs::is_directory(path) || access((exists(path) ? path : path.parent_path()).c_str(), W_OK) != 0) {
+      const std::error_code cause(fs::is_directory(path) ? EISDIR : errno, std::generic_category());
+      throw CLI::ValidationError(file->flag, "cannot write " + *file->path + ": " + cause.message());
+    }
+    if (!taken.insert(path).second) {
+      throw CLI::ValidationError(file->flag, "another option writes " + *file->path + " too");
+    }
+  }
 }
 
 void add_option(CLI::App& app, const Flag& flag) {
@@ -81,6 +103,7 @@ void parse_and_join(const Demo& demo, CLI::App& app, int argc, char** argv) {
   std::exception_ptr complaint;
   try {
     app.parse(argc, argv);
+    check_new_files(demo);
   } catch (const CLI::ParseError&) {
     complaint = std::current_exception();
   }

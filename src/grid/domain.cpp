@@ -1,6 +1,8 @@
 #include "grid/domain.hpp"
 
 #include <heddle/cluster.hpp>
+#include <array>
+#include <charconv>
 #include <heddle/error.hpp>
 
 #include "array/grid.hpp"
@@ -74,6 +76,11 @@ void Domain::run_device_queue() {
   }
   device_queue_.erase_front(device_queue_.size());
   drop_retired();
+}
+
+std::string exact_text(double number) {
+  std::array<char, 32> letters{};
+  return {letters.data(), std::to_chars(letters.begin(), letters.end(), number).ptr};
 }
 
 void require_count(const std::string& what, int value, int least, int most) {

@@ -118,4 +118,7 @@ std::vector<Call> calls_of(const schedules::Loop& loop, std::span<const Call> al
 /// The pointer also keeps the domain alive, and gives the field back to it.
 std::shared_ptr<Field> share(std::unique_ptr<Field> field, std::shared_ptr<Domain> domain);
 
+/// The shortest that reads back as the same number.
+[[nodiscard]] std::string exact_text(double number);
+
 }  // namespace heddle::grids

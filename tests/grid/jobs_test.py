@@ -97,6 +97,13 @@ class Demos(InFolder):
             figures = self.demo(1, "galerkin", "--cells", 24, "--layers", 8, "--order", order)
             self.assertAlmostEqual(figures["observed_order"], order + 2, delta=0.15)
 
+    def test_a_bad_output_is_refused_before_the_run(self):
+        for_ever = ("demo", "shallow", "--steps", 100000000, "--output")
+        self.assert_refused(heddle(*for_ever, self.folder / "no/file"), "No such file")
+        self.assert_refused(heddle(*for_ever, self.folder), "Is a directory")
+        self.assert_refused(heddle(*for_ever, self.file, "--checkpoint", self.file), "writes")
+        self.assert_refused(heddle("demo", "galerkin", "--cells", 13), "must be even")
+
     def test_each_draws_a_picture(self):
         for demo in (
             ("shallow", "--steps", 1),

@@ -10,6 +10,9 @@
 namespace test {
 namespace {
 
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
 void slope(writes<u_field> s, reads<t_field, west> h) { s() = h() - h(west); }
 void relax(updates<t_field> h, reads<u_field, east> s, double rate) {
   h() += rate * (s(east) - s());
@@ -240,6 +243,35 @@ TEST(Properties, FollowTheSphere) {
   invoke(sum_of(area, areas));
   EXPECT_NEAR(area, 4 * std::numbers::pi, 0.02);
   EXPECT_EQ(property_field<v_points>(band, property::y).read()(0, 0), -90);
+  EXPECT_THAT([] { staggered_grid({.nx = 4, .ny = 200, .system = coordinates::spherical}); },
+              ThrowsMessage<heddle::error>(HasSubstr("from 0 to 199 degrees")));
+}
+
+void add_up_from_below(updates<column<Layers>> t) { t(0) += t(-1); }
+
+TEST(Columns, RefuseALevelThatTheyLackWhenUnoptimised) {
+  const staggered_grid alone({.nx = 2, .ny = 2, .levels = 3}, heddle::node_grid(MPI_COMM_SELF));
+  Layers t(alone, "t");
+  EXPECT_THAT(([&] { invoke(kernel<add_up_from_below>(t)), alone.wait(); }),
+              ThrowsMessage<heddle::error>(HasSubstr("level -1 of a column")));
+}
+
+TEST(Files, RefuseAnotherRadiusAndATimeThatDoesNotRise) {
+  const heddle::node_grid self(MPI_COMM_SELF);
+  const std::string path = testing::TempDir() + "radius" + std::to_string(getpid()) + ".nc";
+  const mesh small(cubed_sphere{.cells = 2, .layers = 1, .radius = 2}, self);
+  const mesh large(cubed_sphere{.cells = 2, .layers = 1, .radius = 3}, self);
+  const Points saved(small, "p");
+  Points restored(large, "p");
+  write_checkpoint(path, {saved});
+  EXPECT_THAT([&] { read_checkpoint(path, {restored}); },
+              ThrowsMessage<heddle::error>(HasSubstr("radius 2, and the field")));
+  netcdf_history history(path);
+  history.append(5, {saved});
+  for (const double time : {5.0, 1.0, double{NAN}}) {
+    EXPECT_THAT([&] { history.append(time, {saved}); }, ThrowsMessage<heddle::error>(HasSubstr("later")));
+  }
+  std::filesystem::remove(path);
 }
 
 }  // namespace

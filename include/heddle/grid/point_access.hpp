@@ -81,6 +81,17 @@ class result {
   T* value_;
 };
 
+[[noreturn]] HEDDLE_API void reject_level(int k, int levels);
+
+/// Only without optimisation, since the test would keep loops from being vectorised.
+HEDDLE_INLINE void check_level([[maybe_unused]] int k, [[maybe_unused]] int levels) {
+#if !defined(__OPTIMIZE__) && !defined(__CUDA_ARCH__)
+  if (k < 0 || k >= levels) {
+    reject_level(k, levels);
+  }
+#endif
+}
+
 /// The same for a column of a grid.
 template <class T>
 class column_result {
@@ -89,7 +100,10 @@ class column_result {
       : lowest_(lowest), pitch_(pitch), levels_(levels) {}
 
   [[nodiscard]] HEDDLE_INLINE int levels() const { return levels_; }
-  HEDDLE_INLINE T& operator()(int k) const { return lowest_[k * pitch_]; }
+  HEDDLE_INLINE T& operator()(int k) const {
+    check_level(k, levels_);
+    return lowest_[k * pitch_];
+  }
 
  private:
   T* lowest_;
@@ -152,6 +166,7 @@ class reads<column<Field>, Stencil...> {
   template <int X, int Y>
   HEDDLE_INLINE T operator()(offset<X, Y, 0> /*neighbour*/, int k) const {
     detail::require_declared<X, Y, 0, std::remove_cvref_t<decltype(Stencil)>...>();
+    detail::check_level(k, levels_);
     return around_->template row<Y, 0>()[i_ + X + (k * pitch_)];
   }
 

@@ -2,6 +2,7 @@
 
 #include <netcdf.h>
 
+#include <cmath>
 #include <heddle/error.hpp>
 #include <optional>
 
@@ -190,6 +191,10 @@ class History {
       : path_(fs::absolute(path)), time_units_(std::move(time_units)) {}
 
   void append(double time, std::span<Field* const> fields) {
+    if (!std::isfinite(time) || (records_ > 0 && time <= last_time_)) {
+      throw error("cannot write " + path_.string() + ": each time must be finite and later than " +
+                  "the one before, and this one is " + exact_text(time));
+    }
     arrays::Party party(fields.front()->domain.nodes, "write", path_);
     const auto fill = [&](const fs::path& file) {
       put_fields(party, file, fields, records_);
@@ -211,6 +216,7 @@ class History {
                   ": each time must have the fields of the first");
     }
     ++records_;
+    last_time_ = time;
   }
 
  private:
@@ -228,6 +234,7 @@ class History {
   std::string time_units_;
   Contents contents_;
   std::size_t records_ = 0;
+  double last_time_ = 0;
 };
 
 }  // namespace heddle::grids

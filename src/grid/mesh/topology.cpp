@@ -207,7 +207,9 @@ std::string Topology::text() const {
     return "a periodic plane of " + std::to_string(plane->nx) + " by " + std::to_string(plane->ny) +
            in_layers;
   }
-  return "a cubed sphere of " + std::to_string(cells.size()) + in_layers;
+  const double radius = std::get<grid::cubed_sphere>(form).radius;
+  return "a cubed sphere of " + std::to_string(cells.size()) + in_layers +
+         (radius != 1 ? ", radius " + exact_text(radius) : "");
 }
 
 }  // namespace heddle::grids

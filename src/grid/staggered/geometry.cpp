@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <heddle/error.hpp>
+#include <heddle/grid/point_access.hpp>
 #include <heddle/grid/properties.hpp>
 #include <numbers>
 
@@ -25,6 +26,11 @@ grid_shape checked_shape(const grid_shape& shape) {
     if (!(length > 0) || !std::isfinite(length + shape.x0 + shape.y0)) {
       throw error("a grid's dx, dy, dz and radius must be positive, and x0 and y0 finite");
     }
+  }
+  const double northmost = shape.y0 + ((shape.ny - 1) * shape.dy);
+  if (shape.system == grid::coordinates::spherical && std::max(-shape.y0, northmost) > 90 + 1e-9) {
+    throw error("a spherical grid's cells must lie between the poles, but their centres run from " +
+                exact_text(shape.y0) + " to " + exact_text(northmost) + " degrees");
   }
   return shape;
 }
@@ -175,6 +181,11 @@ double detail::property_at(const grid_shape& shape, property which, point_kind k
   const double dx = shape.dx * (is_flat ? 1 : shape.radius * degree * std::cos(y * degree));
   const double dy = shape.dy * (is_flat ? 1 : shape.radius * degree);
   return std::array{dx, dy, dx * dy, x, y}.at(static_cast<std::size_t>(which));
+}
+
+void detail::reject_level(int k, int levels) {
+  throw error("a kernel uses level " + std::to_string(k) + " of a column, whose levels are 0 to " +
+              std::to_string(levels - 1));
 }
 
 const char* detail::name_of(property which) {

@@ -60,8 +60,10 @@ std::string layout_text(const Geometry& geometry, PointKind kind) {
   const char points = "TUVF"[(kind.is_on_x_face ? 1 : 0) + (kind.is_on_y_face ? 2 : 0)];
   const std::string levels =
       kind.is_layered ? " on " + std::to_string(geometry.shape.levels) + " levels" : "";
+  const bool is_spherical = geometry.shape.system == grid::coordinates::spherical;
+  const std::string radius = is_spherical ? ", radius " + exact_text(geometry.shape.radius) : "";
   return points + (" points of " + axis_text(geometry.x)) + " by " + axis_text(geometry.y) +
-         " cells" + levels + (geometry.x.faces_are_low ? ", south-west" : ", north-east");
+         " cells" + levels + (geometry.x.faces_are_low ? ", south-west" : ", north-east") + radius;
 }
 
 }  // namespace
