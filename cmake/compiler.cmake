@@ -6,12 +6,15 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+set(fortran_warnings -Wall -Wextra -std=f2018)
 set(nvcc_options -Xcompiler=-Wall,-Wextra)
 if(HEDDLE_WERROR)
   list(APPEND warnings -Werror)
+  list(APPEND fortran_warnings -Werror)
   list(APPEND nvcc_options --Werror=all-warnings)
 endif()
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>" "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>" "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>"
+                    "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:${fortran_warnings}>")
 
 # For code with grid kernels. The first three let their loops be vectorised, and change no result.
 # The last keeps a point's bits the same in every loop and on every processor.

@@ -35,3 +35,11 @@ if(TARGET heddle_libgrid)
   configure_file(cmake/heddle-grid.pc.in heddle-grid.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/heddle-grid.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endif()
+
+if(has_fortran)
+  install(TARGETS heddle_libfortran EXPORT heddle_fortran)
+  install(EXPORT heddle_fortran NAMESPACE heddle:: FILE heddle-fortran-targets.cmake
+          DESTINATION ${package_dir})
+  configure_file(cmake/heddle-fortran.pc.in heddle-fortran.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/heddle-fortran.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()

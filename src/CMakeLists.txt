@@ -72,14 +72,17 @@ heddle_layer(cluster
   SOURCES arena.cpp coordinator.cpp failures.cpp guests.cpp lifetime.cpp meeting.cpp pacer.cpp server.cpp spread.cpp
           store.cpp wire.cpp
   USES heddle_devices)
+heddle_layer(capi
+  SOURCES data.cpp errors.cpp loops.cpp named.cpp operators.cpp record.cpp scope.cpp
+  USES heddle_deps)
 # No hot path gains from compiling these apart, and together they take a third of the time.
-set_target_properties(heddle_data heddle_policy heddle_devices heddle_cluster
+set_target_properties(heddle_data heddle_policy heddle_devices heddle_cluster heddle_capi
                       PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 foreach(layer platform sched deps)
   heddle_precompile(heddle_${layer})
 endforeach()
 set(heddle_layers heddle_platform heddle_sched heddle_deps heddle_observers heddle_data
-                  heddle_policy heddle_devices heddle_cluster)
+                  heddle_policy heddle_devices heddle_cluster heddle_capi)
 set(heddle_layers ${heddle_layers} PARENT_SCOPE)
 
 find_path(HWLOC_INCLUDE_DIR hwloc.h)
@@ -124,6 +127,9 @@ endif()
 
 include(devices/plugins.cmake)
 include(openmp/library.cmake)
+if(has_fortran)
+  include(fortran/library.cmake)
+endif()
 
 if(HEDDLE_MPI)
   heddle_part("clusters and distributed arrays" MPI_CXX_FOUND libopenmpi-dev)
@@ -131,6 +137,7 @@ endif()
 if(MPI_CXX_FOUND)
   include(cluster/plugin.cmake)
   include(array/library.cmake)
+  include(xmp/library.cmake)
 endif()
 if(HEDDLE_MPI)
   include(grid/library.cmake)

@@ -13,7 +13,7 @@ file(RELATIVE_PATH plugins_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/heddle)
 configure_file(heddle/build.hpp.in heddle/build.hpp @ONLY)
 
-add_executable(heddle_command heddle/demo.cpp heddle/executable.cpp heddle/info.cpp
+add_executable(heddle_command heddle/compile.cpp heddle/demo.cpp heddle/executable.cpp heddle/info.cpp
                               heddle/machine_file.cpp heddle/main.cpp heddle/predict.cpp
                               heddle/report.cpp heddle/run.cpp heddle/simulate.cpp heddle/simulate_nodes.cpp
                               heddle/supervisor.cpp heddle/workloads.cpp)

@@ -22,6 +22,9 @@ struct _cl_mem;
 namespace heddle {
 namespace detail {
 
+/// For Heddle's front ends, which know a kernel's arguments only at run time.
+struct opencl_launcher;
+
 template <class T>
 struct HEDDLE_LOCAL type_tag {
   static inline char name = 0;
@@ -158,6 +161,8 @@ class opencl_queue : public detail::device_queue<opencl_queue> {
   ~opencl_queue() = default;
 
  private:
+  friend struct detail::opencl_launcher;
+
   virtual void enqueue(const opencl_kernel& kernel, const opencl_range& range,
                        std::span<const std::span<const std::byte>> arguments) = 0;
 

@@ -13,6 +13,10 @@
 
 namespace heddle {
 
+namespace detail {
+class log_writer;
+}
+
 struct options {
   /// Names the task in messages.
   std::string_view label{};
@@ -103,12 +107,38 @@ class scope {
   }
 
  private:
+  friend class detail::log_writer;
+
   /// False on another thread, and in most other tasks; a null `limit` tells the rest.
   [[nodiscard]] bool is_newest() const noexcept { return detail::this_thread.top.get() == &log_; }
 
   [[nodiscard]] bool has_room(std::size_t bytes) const noexcept {
     const auto tail = reinterpret_cast<std::uintptr_t>(log_.tail.get());
     return tail + bytes <= reinterpret_cast<std::uintptr_t>(log_.limit.get());
+  }
+
+  [[gnu::always_inline]] std::byte* reserve(std::size_t bytes) {
+    if (!is_newest() || !has_room(bytes)) [[unlikely]] {
+      detail::make_room(log_, bytes);
+    }
+    return log_.tail.get();
+  }
+
+  [[gnu::always_inline]] void publish(std::byte* record, std::size_t bytes, bool is_dispatched,
+                                      bool has_priority) {
+    if (is_dispatched) {
+      detail::publish_for_dispatch(log_);
+      detail::keep_return_address();
+      return;
+    }
+    log_.tail.publish(record + bytes);
+    if (has_priority) {
+      detail::announce_priority(log_, record);
+      detail::keep_return_address();
+    } else if (detail::pending_request() != 0) [[unlikely]] {
+      detail::announce(log_, record);
+      detail::keep_return_address();
+    }
   }
 
   template <class Options, class Body, class... Arguments>
@@ -122,24 +152,9 @@ class scope {
       using record_type = detail::task_record<Options, body_type, Arguments...>;
       const bool is_dispatched = detail::needs_dispatch<Arguments...>(given);
       const std::size_t bytes = record_type::size(given, arguments...);
-      if (!is_newest() || !has_room(bytes)) [[unlikely]] {
-        detail::make_room(log_, bytes);
-      }
-      std::byte* const record = log_.tail.get();
+      std::byte* const record = reserve(bytes);
       record_type::write(record, bytes, given, std::forward<Body>(body), arguments...);
-      if (is_dispatched) {
-        detail::publish_for_dispatch(log_);
-        detail::keep_return_address();
-        return;
-      }
-      log_.tail.publish(record + bytes);
-      if (given.has_priority()) {
-        detail::announce_priority(log_, record);
-        detail::keep_return_address();
-      } else if (detail::pending_request() != 0) [[unlikely]] {
-        detail::announce(log_, record);
-        detail::keep_return_address();
-      }
+      publish(record, bytes, is_dispatched, given.has_priority());
     }
   }
 
@@ -151,6 +166,28 @@ class scope {
   }
 
   detail::task_log log_;
+};
+
+/// For Heddle's front ends, which write records of their own.
+class detail::log_writer {
+ public:
+  explicit log_writer(scope& tasks) noexcept : tasks_(tasks) {}
+
+  [[nodiscard]] task_log& get() const noexcept { return tasks_.log_; }
+  /// Whether reserve() has nothing to do.
+  [[nodiscard]] bool can_take(std::size_t bytes) const noexcept {
+    return tasks_.is_newest() && tasks_.has_room(bytes);
+  }
+  [[nodiscard, gnu::always_inline]] std::byte* reserve(std::size_t bytes) const {
+    return tasks_.reserve(bytes);
+  }
+  [[gnu::always_inline]] void publish(std::byte* record, std::size_t bytes, bool is_dispatched,
+                                      bool has_priority) const {
+    tasks_.publish(record, bytes, is_dispatched, has_priority);
+  }
+
+ private:
+  scope& tasks_;
 };
 
 }  // namespace heddle

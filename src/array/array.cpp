@@ -43,21 +43,6 @@ halos checked_halos(const Layout& layout, const halos& widths) {
   return widths;
 }
 
-Region held_by_caller(const Layout& layout, const halos& widths) {
-  const int node = layout.grid().own_node;
-  Region held(widths.size());
-  for (std::size_t d = 0; d < held.size() && node >= 0; ++d) {
-    held[d] = layout.owned(node, d);
-    const interval own = held[d].bounds();
-    if (widths[d].is_full) {
-      held[d] = index_set({0, layout.axes[d].extent});
-    } else if (!layout.axes[d].is_cyclic && own.size() > 0) {
-      held[d] = index_set({own.begin - widths[d].below, own.end + widths[d].above});
-    }
-  }
-  return held;
-}
-
 void require_within(const halos& part, const halos& stored) {
   for (std::size_t d = 0; d < part.size(); ++d) {
     const bool is_no_wider = part[d].below <= stored[d].below && part[d].above <= stored[d].above;
@@ -95,6 +80,20 @@ Array& Array::of(const detail::untyped_array& handle) {
   return *handle.state_;
 }
 
+Region held_by(const Layout& layout, const halos& widths, int node) {
+  Region held(widths.size());
+  for (std::size_t d = 0; d < held.size() && node >= 0; ++d) {
+    held[d] = layout.owned(node, d);
+    const interval own = held[d].bounds();
+    if (widths[d].is_full) {
+      held[d] = index_set({0, layout.axes[d].extent});
+    } else if (!layout.axes[d].is_cyclic && own.size() > 0) {
+      held[d] = index_set({own.begin - widths[d].below, own.end + widths[d].above});
+    }
+  }
+  return held;
+}
+
 Bytes allocate(std::size_t bytes, std::size_t alignment) {
   alignment = std::max<std::size_t>(alignment, 64);
   std::size_t room = bytes + alignment;
@@ -122,7 +121,7 @@ untyped_array::untyped_array(const heddle::layout& shape, const halos& widths, o
                 " got a layout that has " + std::to_string(spread.axes.size()));
   }
   const halos all = arrays::checked_halos(spread, widths);
-  const arrays::Storage stored(arrays::held_by_caller(spread, all), storage, element.size);
+  const arrays::Storage stored(arrays::held_by(spread, all, spread.grid().own_node), storage, element.size);
   state_ = std::make_shared<Array>(
       Array{shape, all, stored, arrays::allocate(stored.bytes, element.alignment)});
   bytes_ = {state_->bytes.get(), stored.bytes};

@@ -31,6 +31,9 @@ struct Array {
   std::vector<Routine> routines{};
 };
 
+/// What a node stores: its own indices, and its halos. Empty for node -1.
+Region held_by(const Layout& layout, const halos& widths, int node);
+
 /// Zeroed, on a cache line at least. The system provides large ones when they are first touched.
 HEDDLE_API Bytes allocate(std::size_t bytes, std::size_t alignment = 1);
 

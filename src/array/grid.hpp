@@ -16,6 +16,12 @@ struct Grid {
   /// This process, without MPI. It has no barrier, communicator or files.
   HEDDLE_API static node_grid alone();
 
+  /// For elements whose type is known only at run time.
+  static void reduce(const node_grid& handle, std::span<std::byte> bytes,
+                     const detail::combiner& combiner) {
+    handle.reduce_bytes(bytes, combiner);
+  }
+
   [[nodiscard]] int size() const noexcept { return static_cast<int>(ranks.size()); }
   [[nodiscard]] int rank_of(int node) const noexcept {
     return ranks[static_cast<std::size_t>(node)];

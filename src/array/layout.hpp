@@ -32,7 +32,7 @@ struct Axis {
 using Region = std::vector<index_set>;
 
 /// What a `layout` is.
-struct Layout {
+struct HEDDLE_API Layout {
   static const Layout& of(const layout& handle) noexcept { return *handle.state_; }
   static layout make(const node_grid& handle, std::vector<Axis> axes);
 

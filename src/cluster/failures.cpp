@@ -37,6 +37,17 @@ constexpr std::array failure_types{standard<std::domain_error>,   standard<std::
                                    standard<std::logic_error>,    standard<std::range_error>,
                                    standard<std::overflow_error>, standard<std::underflow_error>};
 
+/// Zero if it has none.
+int code_of(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const platform::CodedFailure& coded) {
+    return coded.code;
+  } catch (...) {
+    return 0;
+  }
+}
+
 }  // namespace
 
 void put_failure(Parcel& out, const std::exception_ptr& failure) {
@@ -44,11 +55,15 @@ void put_failure(Parcel& out, const std::exception_ptr& failure) {
   put(out,
       static_cast<std::size_t>(std::ranges::find_if(failure_types, fits) - failure_types.begin()));
   put(out, platform::cause_of(failure));
+  put(out, code_of(failure));
 }
 
 std::exception_ptr take_failure(detail::parcel_reader& in, const std::string& context) {
   const auto type = in.take<std::size_t>();
   const error described(context + ": " + in.take<std::string>());
+  if (const auto code = in.take<int>(); code != 0) {
+    return std::make_exception_ptr(platform::CodedFailure(code, described.what()));
+  }
   return type < failure_types.size() ? failure_types.at(type).make(described)
                                      : std::make_exception_ptr(described);
 }

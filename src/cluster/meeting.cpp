@@ -35,7 +35,8 @@ std::uint64_t digest_of_builds(const devices::Catalogue& own) {
   std::vector<std::string> builds;
   builds.reserve(own.forms.size());
   for (const detail::remote_form* form : own.forms) {
-    builds.push_back(platform::build_id_at(platform::address_of(form)));
+    const std::uintptr_t code = form->can.code;
+    builds.push_back(platform::build_id_at(code != 0 ? code : platform::address_of(form)));
   }
   return digest_of(builds);
 }

@@ -1,6 +1,7 @@
 #include "data/footprint.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 namespace heddle::data {
@@ -21,14 +22,21 @@ std::vector<std::size_t> find_leaders(std::span<const Access* const> sorted) {
     }
     return member;
   };
+  const auto unite = [&](std::size_t one, std::size_t other) {
+    const std::size_t first = leader_of(one);
+    const std::size_t second = leader_of(other);
+    leaders[std::max(first, second)] = std::min(first, second);
+  };
+  std::map<std::uint8_t, std::size_t> first_in_bundle;
   for (std::size_t i = 0; i < sorted.size(); ++i) {
     const std::uintptr_t end = sorted[i]->bytes.base + deps::extent(sorted[i]->bytes);
     for (std::size_t j = i + 1; j < sorted.size() && sorted[j]->bytes.base < end; ++j) {
       if (must_share(*sorted[i], *sorted[j])) {
-        const std::size_t first = leader_of(i);
-        const std::size_t second = leader_of(j);
-        leaders[std::max(first, second)] = std::min(first, second);
+        unite(i, j);
       }
+    }
+    if (sorted[i]->bundle != 0) {
+      unite(i, first_in_bundle.try_emplace(sorted[i]->bundle, i).first->second);
     }
   }
   for (std::size_t i = 0; i < sorted.size(); ++i) {
@@ -38,7 +46,8 @@ std::vector<std::size_t> find_leaders(std::span<const Access* const> sorted) {
 }
 
 void add_to_frame(Footprint::Frame& frame, const Access& access) {
-  if (frame.is_span || access.bytes != frame.region) {
+  const bool keeps_gaps = access.bundle != 0 && access.bytes.lines > 1;
+  if (frame.is_span || keeps_gaps || access.bytes != frame.region) {
     const std::size_t reach = access.bytes.base - frame.region.base + deps::extent(access.bytes);
     frame.region = {.base = frame.region.base,
                     .width = std::max(deps::extent(frame.region), reach)};

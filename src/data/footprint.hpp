@@ -21,7 +21,7 @@ using Motion = detail::motion;
 /// The copies that a task needs on a device, one for each frame.
 ///
 /// A frame is usually one operand's region. Operands that overlap must see each other's writes, so
-/// they share a frame: the whole range of addresses that they span.
+/// they share a frame: the whole range of addresses that they span. So do those of one bundle.
 struct Footprint {
   struct Frame {
     Region region;

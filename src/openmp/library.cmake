@@ -8,9 +8,13 @@ heddle_layer(openmp
           gcc/allocatables.cpp gcc/loops.cpp gcc/reductions.cpp gcc/refusals.cpp gcc/regions.cpp
           gcc/target.cpp gcc/tasks.cpp
           llvm/atomics.cpp llvm/extensions.cpp llvm/loops.cpp llvm/microtask.cpp llvm/reductions.cpp
-          llvm/regions.cpp llvm/taskloop.cpp llvm/tasks.cpp llvm/threadprivate.cpp
-  USES heddle_deps)
+          llvm/regions.cpp llvm/taskloop.cpp llvm/tasks.cpp llvm/threadprivate.cpp llvm/ompss.cpp
+          ompss/details.cpp ompss/frame.cpp ompss/kernels.cpp ompss/loops.cpp ompss/sites.cpp
+          ompss/spawn.cpp ompss/waits.cpp
+  USES heddle_capi)
 heddle_precompile(heddle_openmp)
+file(GLOB ompss_sources ${CMAKE_CURRENT_LIST_DIR}/ompss/*.cpp)
+set_source_files_properties(${ompss_sources} PROPERTIES UNITY_GROUP UnifiedSourceOmpss)
 # Its hundreds of entries are one template, and would take the path analyser minutes.
 set_source_files_properties(openmp/llvm/atomics.cpp PROPERTIES UNITY_GROUP atomics)
 # Many entries have the same code. Folding them would add a jump to every step of a dynamic loop.

@@ -2,10 +2,18 @@
 #pragma once
 
 #include <exception>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace heddle::platform {
+
+/// The failure of a function that returns a code, as those in C and Fortran do.
+struct CodedFailure : std::runtime_error {
+  CodedFailure(int its_code, const std::string& message) : runtime_error(message), code(its_code) {}
+
+  int code;
+};
 
 void warn(std::string_view message) noexcept;
 

@@ -59,7 +59,7 @@ class Installed(unittest.TestCase):
         for needed in re.findall(r"NEEDED.*\[(.*)\]", output_of("readelf", "-d", library)):
             self.assertRegex(needed, r"^(libc|libm|libstdc\+\+|libgcc_s|ld-linux.*)\.so")
         for line in output_of("nm", "-DC", "--defined-only", library).splitlines():
-            public = r"(\w+ (name )?for )?heddle::(?!sched|deps|platform).*@@HEDDLE_1"
+            public = r"(\w+ (name )?for )?heddle(_|::(?!sched|deps|platform|capi)).*@@HEDDLE_1"
             self.assertRegex(line, rf"^\w+ \w ({public}|.*@@HEDDLE_PRIVATE|HEDDLE_\w+)$")
 
     def test_the_libraries_fit_in_the_thread_storage_that_dlopen_has(self):

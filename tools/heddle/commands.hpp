@@ -45,6 +45,9 @@ std::string demo_names();
 /// Replaces this process with the demo.
 [[noreturn]] void run_demo(const std::string& name, std::vector<std::string> arguments);
 
+/// Replaces this process with the driver. The first word is "cc" or "c++".
+[[noreturn]] void run_compiler(std::vector<std::string> words);
+
 struct Launch {
   std::vector<std::string> command;
   std::string report;  // These four are empty if they are not wanted.

@@ -118,6 +118,9 @@ int run(int argc, char** argv) {
   demo->footer("heddle demo NAME --help lists a demo's options.");
   demo->allow_extras();
 
+  app.add_subcommand("cc", "Compile C, with --ompss or --xmp for its directives");
+  app.add_subcommand("c++", "Compile C++, with --ompss for its directives");
+
   tool::Launch launch_wanted;
   const CLI::App* launch = add_run(app, launch_wanted);
   tool::Reporting reporting;
@@ -127,6 +130,9 @@ int run(int argc, char** argv) {
   std::vector<std::string> words(argv + 1, argv + argc);
   if (words.size() > 1 && words[0] == "demo" && !words[1].starts_with('-')) {
     tool::run_demo(words[1], {words.begin() + 2, words.end()});
+  }
+  if (!words.empty() && (words[0] == "cc" || words[0] == "c++")) {
+    tool::run_compiler(words);
   }
   if (!words.empty() && words[0] == "run") {
     launch_wanted.command = take_command(*launch, words);

@@ -71,6 +71,7 @@ struct remote_form {
     /// `task` is the receiver's own task of the same name.
     record& (*unpack)(void* start, const named_task& task, processor_set required, arrival& in);
     void (*run)(record& task);  // It throws what the task does.
+    std::uintptr_t code = 0;    // Some of the user's, unless the form itself is in their file.
   };
 
   HEDDLE_API explicit remote_form(const operations& given);
@@ -103,6 +104,16 @@ struct named_call {
   /// Whether it may work on copies of its data, on a device or on another node.
   [[nodiscard]] bool may_move() const noexcept {
     return usable != only(processor::cpu) || may_leave;
+  }
+
+  /// After the task's accesses are described, from number `first` on.
+  void amend(description& out, std::size_t first) const noexcept {
+    for (access& one : out.since(first)) {
+      if (one.group == groups::concurrent && may_move()) {
+        one.group = groups::taking_turns;
+        out.commutative = true;
+      }
+    }
   }
 
   policy::TaskType* type;
@@ -202,16 +213,6 @@ struct named_options {
     void describe(description& out) const noexcept {
       given.describe(out);
       out.label = out.label.empty() ? call.name : out.label;
-    }
-
-    /// After the task's accesses, which start at number `first`.
-    void amend(description& out, std::size_t first) const noexcept {
-      for (access& one : out.since(first)) {
-        if (one.group == groups::concurrent && call.may_move()) {
-          one.group = groups::taking_turns;
-          out.commutative = true;
-        }
-      }
     }
   };
 

@@ -47,20 +47,27 @@ access_group reduction_group(const Op& op) noexcept {
   }
 }
 
+/// Calls `fold(first, length)` for parts of `count` elements, each under its guard.
+void fold_in_stretches(const void* target, std::size_t element_size, std::size_t count,
+                       const auto& fold) {
+  for (std::size_t done = 0; done < count;) {
+    const std::byte* next = static_cast<const std::byte*>(target) + (done * element_size);
+    const std::size_t offset = reinterpret_cast<std::uintptr_t>(next) % fold_guard::stretch;
+    const std::size_t starting_here = (fold_guard::stretch - offset + element_size - 1) / element_size;
+    const std::size_t length = std::min(count - done, starting_here);
+    const fold_guard guard(next);
+    fold(done, length);
+    done += length;
+  }
+}
+
 template <class T, class Op>
 void fold_line(T* target, T* partial, std::size_t count, Op& op) {
-  while (count > 0) {
-    const std::size_t offset = reinterpret_cast<std::uintptr_t>(target) % fold_guard::stretch;
-    const std::size_t starting_here = (fold_guard::stretch - offset + sizeof(T) - 1) / sizeof(T);
-    const std::size_t step = std::min(count, starting_here);
-    const fold_guard guard(target);
-    for (std::size_t i = 0; i < step; ++i) {
+  fold_in_stretches(target, sizeof(T), count, [&](std::size_t first, std::size_t length) {
+    for (std::size_t i = first; i < first + length; ++i) {
       target[i] = static_cast<T>(std::invoke(op, std::move(target[i]), std::move(partial[i])));
     }
-    target += step;
-    partial += step;
-    count -= step;
-  }
+  });
 }
 
 /// `partial` has the same shape, with no gaps.

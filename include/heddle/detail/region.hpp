@@ -64,6 +64,9 @@ struct access {
   region bytes;
   access_group group = groups::exclusive;
   motion moves = motion::none;
+  /// Unless it is zero, a task's accesses with this number keep their strides in another memory,
+  /// and their distances from each other. So one pointer reaches them all.
+  std::uint8_t bundle = 0;
 };
 
 struct named_call;

@@ -210,7 +210,7 @@ class HEDDLE_LOCAL task_record {
     head.options.describe(local);
     describe_each(head, local, std::index_sequence_for<Arguments...>{});
     if constexpr (requires { head.options.call; }) {
-      head.options.amend(local, out.count);
+      head.options.call.amend(local, out.count);
       out.named = &head.options.call;
       out.node = local.node;
     }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "openmp/gcc/abi.hpp"
+#include "openmp/ompss/spawn.hpp"
 #include "openmp/taskloop.hpp"
 #include "platform/address.hpp"
 
@@ -86,6 +87,26 @@ bool try_create_plain(Task& parent, Body body, const Payload& payload) {
   parent.set(Task::reserving, false);
   publish(parent, record);
   return true;
+}
+
+[[gnu::noinline]] void create_ompss_task(Body body, const Payload& payload) {
+  heddle_ompss_task& task = ompss::take_announced();
+  const auto code = reinterpret_cast<void (*)()>(body);
+  const bool is_aligned = payload.layout.alignment <= ompss::capture_alignment;
+  if (payload.copier == nullptr && is_aligned) {
+    const std::span captures(static_cast<const std::byte*>(payload.data), payload.layout.bytes);
+    ompss::spawn(task, {ompss::Convention::gcc, code, captures});
+    return;
+  }
+  Block block(payload.layout);
+  payload.copy_to(block.data());
+  // GCC has a copier for plain structs and arrays too.
+  if ((task.site->flags & HEDDLE_OMPSS_PLAIN_DATA) != 0 && is_aligned) {
+    ompss::spawn(task, {ompss::Convention::gcc, code, {block.data(), payload.layout.bytes}});
+    return;
+  }
+  std::byte* const copy = block.release();
+  ompss::spawn(task, {ompss::Convention::gcc_on_heap, code, std::as_bytes(std::span(&copy, 1))});
 }
 
 [[gnu::noinline]] void create_task(Body body, const Payload& payload, const Clauses& clauses) {
@@ -251,6 +272,8 @@ HEDDLE_ENTRY void GOMP_task(Body body, void* data, Copier copier, long bytes, lo
     create_with_words(body, data, bytes);
   } else if (copier == nullptr && !if_clause && have_no_effect(flags)) {
     run_at_once(body, data);
+  } else if (ompss::announced != nullptr) {
+    create_ompss_task(body, {data, copier, bytes, alignment});
   } else {
     create_task(body, {data, copier, bytes, alignment},
                 {if_clause, flags, depend, priority, detach});

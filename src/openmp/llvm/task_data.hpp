@@ -23,6 +23,7 @@ struct Preamble {
   static constexpr std::uint16_t on_heap = 0x100;
   static constexpr std::uint16_t running = 0x200;
   static constexpr std::uint16_t resubmitted = 0x400;
+  static constexpr std::uint16_t for_ompss = 0x800;
 
   [[nodiscard]] bool is(std::uint16_t any) const noexcept { return (flags & any) != 0; }
 
@@ -51,5 +52,10 @@ TaskData* allocate_task(Task& parent, std::uint16_t flags, std::size_t bytes,
 void submit(TaskData& data, std::span<const Dependence> dependences, bool is_undeferred) noexcept;
 /// For one that will not run. It calls no destructors.
 void release(Task& parent, TaskData& data) noexcept;
+
+/// For a task that OmpSs code has announced.
+TaskData* allocate_for_ompss(int flags, std::size_t own_bytes, std::size_t shared_bytes,
+                             Routine routine) noexcept;
+void submit_to_ompss(TaskData& data) noexcept;
 
 }  // namespace heddle::openmp::llvm

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "openmp/llvm/task_data.hpp"
+#include "openmp/ompss/spawn.hpp"
 #include "platform/address.hpp"
 
 namespace heddle::openmp::llvm {
@@ -95,6 +96,9 @@ TaskData* fill_in(TaskData* data, std::size_t own_bytes, Routine routine) noexce
 
 [[gnu::noinline]] TaskData* allocate_slowly(int flags, std::size_t own_bytes,
                                             std::size_t shared_bytes, Routine routine) noexcept {
+  if (ompss::announced != nullptr) {
+    return allocate_for_ompss(flags, own_bytes, shared_bytes, routine);
+  }
   const auto known_flags = static_cast<std::uint16_t>(flags & Preamble::compiler_flags);
   const std::size_t offset = round_up(own_bytes, sizeof(void*));
   return fill_in(
@@ -103,7 +107,9 @@ TaskData* fill_in(TaskData* data, std::size_t own_bytes, Routine routine) noexce
 }
 
 [[gnu::noinline]] void submit_slowly(TaskData& data) noexcept {
-  if (data.preamble().is(Preamble::running)) {
+  if (data.preamble().is(Preamble::for_ompss)) {
+    submit_to_ompss(data);
+  } else if (data.preamble().is(Preamble::running)) {
     data.preamble().flags |= Preamble::resubmitted;
   } else {
     submit(data, {}, false);
@@ -233,8 +239,8 @@ HEDDLE_ENTRY TaskData* __kmpc_omp_task_alloc(const Location*, ThreadId, int flag
   constexpr std::size_t slack = lead + alignment + ((likely_dependences + 2) * sizeof(Dependence));
   Task* parent = running_task;
   const std::size_t bytes = own_bytes + shared_bytes;
-  if (parent == nullptr || own_bytes % 128 == 0 || !takes_plain(*parent, bytes + slack))
-      [[unlikely]] {
+  if (parent == nullptr || own_bytes % 128 == 0 || (flags & Preamble::has_priority) != 0 ||
+      !takes_plain(*parent, bytes + slack)) [[unlikely]] {
     return allocate_slowly(flags, own_bytes, shared_bytes, routine);
   }
   const std::size_t mask = ((own_bytes & -own_bytes) - 1) | (sizeof(Preamble) - 1);
@@ -253,11 +259,12 @@ HEDDLE_ENTRY TaskData* __kmpc_omp_target_task_alloc(const Location*, ThreadId, i
 }
 
 HEDDLE_ENTRY int __kmpc_omp_task(const Location*, ThreadId, TaskData* data) {
-  Task& parent = *running_task;
-  if (data->preamble().flags != Preamble::tied || parent.mode != Task::reserving) [[unlikely]] {
+  if (data->preamble().flags != Preamble::tied || running_task->mode != Task::reserving)
+      [[unlikely]] {
     submit_slowly(*data);
     return 0;
   }
+  Task& parent = *running_task;
   auto* record = ::new (parent.tail.get()) PlainClangRecord;
   record->kind = &plain_kind;
   record->next = parent.reserved_end;
