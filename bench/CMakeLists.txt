@@ -56,6 +56,20 @@ benchmark(grid_by_hand grids/by_hand.cpp heddle::grid OpenMP::OpenMP_CXX)
 set_source_files_properties(grids/by_hand.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-march=native;-mprefer-vector-width=512;-ffp-contract=fast")
 
+# These go through the installed driver, as a user's Makefile would.
+find_program(HEDDLE heddle REQUIRED)
+function(through_driver source driver)
+  cmake_path(GET source STEM name)
+  add_custom_command(OUTPUT ${name} DEPFILE ${name}.d DEPENDS kernels ${HEDDLE}
+    COMMAND ${HEDDLE} ${driver} ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ARGN} -I${CMAKE_CURRENT_SOURCE_DIR}
+            -g -Wall -Wextra -Werror -MD -MF ${name}.d -o ${name})
+  add_custom_target(make_${name} ALL DEPENDS ${name})
+endfunction()
+through_driver(directives/tasks_in_c.c cc -O2)
+through_driver(directives/tiles_in_ompss.cpp c++ --ompss -std=c++20 -O2 $<TARGET_FILE:kernels>)
+through_driver(directives/jacobi_xmp.c cc --xmp -O3 -march=native)
+through_driver(directives/jacobi_mpi.c cc --compiler=mpicc -O3 -march=native -fopenmp-simd)
+
 pkg_check_modules(STARPU_MPI REQUIRED IMPORTED_TARGET starpumpi-1.3)
 benchmark(cluster cluster/heddle.cpp heddle::heddle)
 benchmark(cluster_peers cluster/peers.cpp heddle::array PkgConfig::SCALAPACK PkgConfig::STARPU_MPI)

@@ -10,6 +10,7 @@ from pathlib import Path
 import array_rows
 import cluster_rows
 import device_rows
+import directive_rows
 import grid_rows
 import openmp_rows
 import report_rows
@@ -24,6 +25,7 @@ BENCHMARKS = (
     | array_rows.BENCHMARKS
     | cluster_rows.BENCHMARKS
     | grid_rows.BENCHMARKS
+    | directive_rows.BENCHMARKS
 )
 GROUPS = {
     "api": list(rows.BENCHMARKS),
@@ -33,6 +35,7 @@ GROUPS = {
     "arrays": list(array_rows.BENCHMARKS),
     "cluster": list(cluster_rows.BENCHMARKS),
     "grids": list(grid_rows.BENCHMARKS),
+    "directives": list(directive_rows.BENCHMARKS),
 }
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 

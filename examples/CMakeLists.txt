@@ -100,3 +100,6 @@ target_include_directories(devices_first PRIVATE ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(devices_first PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${demo_dir})
 install(TARGETS devices_first DESTINATION ${demo_dir})
+
+# Users build these themselves, from their Makefiles.
+install(DIRECTORY c fortran ompss xmp DESTINATION ${CMAKE_INSTALL_DATADIR}/heddle/examples)

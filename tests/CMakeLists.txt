@@ -62,7 +62,7 @@ endfunction()
 
 # The documented behaviour, through the shared library, at each worker count.
 heddle_test_program(api_tests USES heddle
-  SOURCES deps/access_test.cpp deps/failure_test.cpp deps/random_program_test.cpp
+  SOURCES capi/capi_test.cpp deps/access_test.cpp deps/failure_test.cpp deps/random_program_test.cpp
           deps/scope_test.cpp sched/loops_test.cpp sched/promises_test.cpp)
 heddle_precompile(api_tests <gmock/gmock.h>)
 set(worker_counts 1 2 3 8 64)
@@ -147,6 +147,9 @@ if(MPI_CXX_FOUND AND OpenCL_FOUND)
   add_subdirectory(cluster)
 endif()
 add_subdirectory(openmp)
+if(TARGET heddle_compile)
+  add_subdirectory(directives)
+endif()
 if(can_test_command)
   add_subdirectory(observers)
   add_subdirectory(report)

@@ -102,7 +102,7 @@ const char* fault_in_mode(const heddle_data& data) noexcept {
 
 const char* fault_in_shape(const heddle_data& data) noexcept {
   if (std::min({data.nx, data.ny, data.nz}) < 0) {
-    return "has a negative extent";
+    return "has a negative extent, or is a Fortran array with gaps in more than three dimensions";
   }
   if (data.element_size == 0) {
     return "has elements of no size";

@@ -213,7 +213,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return run_until(*stream, stream->work.size());
+  return stream != nullptr ? run_until(*stream, stream->work.size()) : health();
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind /*kind*/,
