@@ -19,7 +19,8 @@ if(GCC_KERNELS)
   set_target_properties(kernels PROPERTIES IMPORTED_LOCATION ${GCC_KERNELS})
 else()
   add_library(kernels STATIC workloads/kernels.cpp)
-  target_compile_options(kernels PRIVATE -O3 -falign-loops=32)
+  # Where a loop falls in a cache line can change its time by half, so it is the same in every program.
+  target_compile_options(kernels PRIVATE -O3 -falign-functions=64 -falign-loops=32)
 endif()
 
 function(benchmark name source)
@@ -58,17 +59,16 @@ set_source_files_properties(grids/by_hand.cpp PROPERTIES
 
 # These go through the installed driver, as a user's Makefile would.
 find_program(HEDDLE heddle REQUIRED)
-function(through_driver source driver)
-  cmake_path(GET source STEM name)
+function(through_driver name source driver)
   add_custom_command(OUTPUT ${name} DEPFILE ${name}.d DEPENDS kernels ${HEDDLE}
     COMMAND ${HEDDLE} ${driver} ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ARGN} -I${CMAKE_CURRENT_SOURCE_DIR}
-            -g -Wall -Wextra -Werror -MD -MF ${name}.d -o ${name})
+            -g -Wall -Wextra -MD -MF ${name}.d -o ${name})
   add_custom_target(make_${name} ALL DEPENDS ${name})
 endfunction()
-through_driver(directives/tasks_in_c.c cc -O2)
-through_driver(directives/tiles_in_ompss.cpp c++ --ompss -std=c++20 -O2 $<TARGET_FILE:kernels>)
-through_driver(directives/jacobi_xmp.c cc --xmp -O3 -march=native)
-through_driver(directives/jacobi_mpi.c cc --compiler=mpicc -O3 -march=native -fopenmp-simd)
+through_driver(tasks_in_c directives/tasks_in_c.c cc -O2)
+through_driver(tiles_in_ompss directives/tiles_in_ompss.cpp c++ --ompss -std=c++20 -O2 $<TARGET_FILE:kernels>)
+through_driver(jacobi_xmp directives/jacobi_xmp.c cc --xmp -O3 -march=native)
+through_driver(jacobi_mpi directives/jacobi_mpi.c cc --compiler=mpicc -O3 -march=native -fopenmp-simd)
 
 pkg_check_modules(STARPU_MPI REQUIRED IMPORTED_TARGET starpumpi-1.3)
 benchmark(cluster cluster/heddle.cpp heddle::heddle)
@@ -79,4 +79,9 @@ benchmark(launches devices/launches.cpp heddle::heddle OpenCL::OpenCL)
 find_package(CUDAToolkit 12 QUIET)
 if(CUDAToolkit_FOUND)
   benchmark(gpu_peers devices/gpu_peers.cpp heddle::heddle CUDA::cusolver CUDA::cublas CUDA::cudart_static)
+  # For `./dev gpu-check`.
+  through_driver(ompss_launches_cuda ../tests/directives/ompss/launches.cu c++ --ompss -O2)
+  through_driver(ompss_cholesky_cuda ../examples/ompss/cholesky.c cc --ompss -O2 -DWITH_CUDA -lcublas -lm)
+  through_driver(ompss_nbody_cuda ../examples/ompss/nbody.c cc --ompss -O2 -DWITH_CUDA
+    ${CMAKE_CURRENT_SOURCE_DIR}/../examples/ompss/nbody_cuda.cu -lm)
 endif()

@@ -18,6 +18,9 @@ PROGRAMS = (
     "default/tests/devices/cuda_tests",
     "default/tests/devices/device_tests",
     "default/tests/grid/grid_cuda_test",
+    "bench/gcc/ompss_cholesky_cuda",
+    "bench/gcc/ompss_launches_cuda",
+    "bench/gcc/ompss_nbody_cuda",
     "bench/gcc/gpu_peers",
     "bench/gcc/grid_kernels",
     "bench/gcc/on_heddle",
@@ -41,7 +44,8 @@ def add_libraries(binary: Path, folder: Path) -> None:
 
 
 def gather(build: Path, root: Path) -> None:
-    shutil.copytree(build / "prefix", root, symlinks=True, dirs_exist_ok=True)
+    compilers = shutil.ignore_patterns("compile", "libheddle-fortran*")  # With their LLVM.
+    shutil.copytree(build / "prefix", root, symlinks=True, ignore=compilers, dirs_exist_ok=True)
     for program in PROGRAMS:
         if not (build / program).exists():
             sys.exit(f"gpu-check: {build / program} was not built; the bundle needs nvcc")

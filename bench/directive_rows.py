@@ -37,7 +37,9 @@ double step_{0}(void) {{
 }}
 """,
 }
-XMP_START = "#pragma xmp nodes p[*]\n#pragma xmp template t[99]\n#pragma xmp distribute t[block] onto p\n"
+XMP_START = (
+    "#pragma xmp nodes p[*]\n#pragma xmp template t[99]\n#pragma xmp distribute t[block] onto p\n"
+)
 
 
 def named(runtimes: Runtimes, name: str) -> Program:
@@ -47,7 +49,13 @@ def named(runtimes: Runtimes, name: str) -> Program:
 def c_api(runtimes: Runtimes, _rounds: int) -> Iterator[Row]:
     own, in_cpp = map(instructions_per_task, (named(runtimes, "tasks_in_c"), runtimes.heddle))
     peer = f"C++ {number(in_cpp)} ({number(in_cpp / own)}x)"
-    yield Row("Instructions for an empty task from C", "at most 1.5x C++'s", number(own), peer, own <= 1.5 * in_cpp)
+    yield Row(
+        "Instructions for an empty task from C",
+        "at most 1.5x C++'s",
+        number(own),
+        peer,
+        own <= 1.5 * in_cpp,
+    )
 
 
 def ompss(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
@@ -73,9 +81,18 @@ def ompss(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
 
 
 def xmp(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
-    for dimensions, side, sweeps in ((2, 200, 2000), (2, 1000, 60), (2, 4096, 3), (3, 64, 200), (3, 256, 3)):
+    for dimensions, side, sweeps in (
+        (2, 200, 2000),
+        (2, 1000, 60),
+        (2, 4096, 3),
+        (3, 64, 200),
+        (3, 256, 3),
+    ):
         arguments = (str(dimensions), str(side), str(sweeps))
-        runs = [[on_ranks(runtimes, name, *arguments) for name in ("jacobi_xmp", "jacobi_mpi")] for _ in range(2 * rounds)]
+        runs = [
+            [on_ranks(runtimes, name, *arguments) for name in ("jacobi_xmp", "jacobi_mpi")]
+            for _ in range(2 * rounds)
+        ]
         if not all(math.isclose(own["sum"], peer["sum"], rel_tol=1e-9) for own, peer in runs):
             raise BenchmarkError(f"the Jacobi programs differ at {arguments}")
         own_time, peer_time = (median(run[which]["us"] for run in runs) for which in (0, 1))
@@ -91,17 +108,26 @@ def xmp(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
 
 def seconds_to_translate(runtimes: Runtimes, dialect: str, lines: int) -> float:
     """The whole driver, with a compiler that does nothing."""
-    start = "#include <math.h>\n#include <stdio.h>\n#include <stdlib.h>\n" + (XMP_START if dialect == "--xmp" else "")
+    start = "#include <math.h>\n#include <stdio.h>\n#include <stdlib.h>\n" + (
+        XMP_START if dialect == "--xmp" else ""
+    )
     with tempfile.NamedTemporaryFile("w", suffix=".c") as source:
-        Path(source.name).write_text(start + "".join(map(FUNCTIONS[dialect].format, range(lines // 10))))
+        Path(source.name).write_text(
+            start + "".join(map(FUNCTIONS[dialect].format, range(lines // 10)))
+        )
         began = time.perf_counter()
-        subprocess.run([runtimes.command.path, "cc", dialect, "--compiler=true", "-c", source.name], check=True)
+        subprocess.run(
+            [runtimes.command.path, "cc", dialect, "--compiler=true", "-c", source.name], check=True
+        )
         return time.perf_counter() - began
 
 
 def translation(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     for dialect in FUNCTIONS:
-        short, long = (median(seconds_to_translate(runtimes, dialect, lines) for _ in range(rounds)) for lines in (2000, 20000))
+        short, long = (
+            median(seconds_to_translate(runtimes, dialect, lines) for _ in range(rounds))
+            for lines in (2000, 20000)
+        )
         yield Row(
             f"Translating 2,000 lines with `{dialect}`; 20,000",
             "under 1 s; linear",

@@ -123,6 +123,9 @@ def run_tests(check: Check) -> None:
     on_devices = str(check.root / "libexec/heddle/devices_first.so")
     for demo, size in (("cholesky", 1000), ("gemm", 1000), ("nbody", 1000), ("stream", 3000000)):
         check.demo(f"{demo} on devices", demo, "--size", str(size), HEDDLE_POLICY=on_devices)
+    if check.kind == "cuda":
+        for source in ("launches", "nbody", "cholesky"):
+            check.run(f"OmpSs {source}", [f"ompss_{source}_cuda"], False, HEDDLE_POLICY=on_devices)
 
 
 def best_seconds(

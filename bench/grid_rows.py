@@ -89,7 +89,9 @@ def devito(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     script = str(Path(__file__).parent / "grids/with_devito.py")
     for size in (256, 2048):
         work = (str(size), str(SHALLOW_STEPS[size]))
-        forms = [partial(runtimes.devito.run, script, form, *work) for form in ("stored", "inlined")]
+        forms = [
+            partial(runtimes.devito.run, script, form, *work) for form in ("stored", "inlined")
+        ]
         pair = [
             contender(runtimes, "grid_kernels", 1, "shallow", *work),
             min(forms, key=lambda run: run()["ns"]),
@@ -105,7 +107,9 @@ def compiling(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
 
     def seconds() -> float:
         start = time.perf_counter()
-        subprocess.run([*command, root / "examples/grids/shallow.cpp", "-o", os.devnull], check=True)
+        subprocess.run(
+            [*command, root / "examples/grids/shallow.cpp", "-o", os.devnull], check=True
+        )
         return time.perf_counter() - start
 
     taken = median(seconds() for _ in range(rounds))

@@ -1,4 +1,5 @@
-// What the two Jacobi programs share. Their arguments are "2" or "3" dimensions, a side, and sweeps.
+// What the two Jacobi programs share. Their arguments are "2" or "3" dimensions, a side, and
+// sweeps.
 #ifndef JACOBI_H
 #define JACOBI_H
 
@@ -8,9 +9,13 @@
 
 enum { repeats = 5 };
 
-static inline int argument(char** argv, int position) { return (int)strtol(argv[position], NULL, 10); }
+static inline int argument(char** argv, int position) {
+  return (int)strtol(argv[position], NULL, 10);
+}
 
-static inline double start_value(int z, int y, int x) { return ((z * 3) + (y * 7) + (x * 13)) % 17; }
+static inline double start_value(int z, int y, int x) {
+  return ((z * 3) + (y * 7) + (x * 13)) % 17;
+}
 
 static inline double now_on_all(void) {
   MPI_Barrier(MPI_COMM_WORLD);

@@ -14,9 +14,11 @@ static void exchange(const struct block* own) {
   const int count = (int)own->slice;
   MPI_Request requests[4];
   MPI_Irecv(own->old - count, count, MPI_DOUBLE, own->below, 0, MPI_COMM_WORLD, &requests[0]);
-  MPI_Irecv(own->old + (own->slices * own->slice), count, MPI_DOUBLE, own->above, 0, MPI_COMM_WORLD, &requests[1]);
+  MPI_Irecv(own->old + (own->slices * own->slice), count, MPI_DOUBLE, own->above, 0, MPI_COMM_WORLD,
+            &requests[1]);
   MPI_Isend(own->old, count, MPI_DOUBLE, own->below, 0, MPI_COMM_WORLD, &requests[2]);
-  MPI_Isend(own->old + ((own->slices - 1) * own->slice), count, MPI_DOUBLE, own->above, 0, MPI_COMM_WORLD, &requests[3]);
+  MPI_Isend(own->old + ((own->slices - 1) * own->slice), count, MPI_DOUBLE, own->above, 0,
+            MPI_COMM_WORLD, &requests[3]);
   MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
 }
 
@@ -30,7 +32,8 @@ static void average_row(int dimensions, long n, double* restrict u, const double
   }
 #pragma omp simd
   for (long x = 1; x < n - 1; ++x) {
-    u[x] = 0.125 * (old[x - 1] + old[x + 1] + old[x - n] + old[x + n] + old[x - (n * n)] + old[x + (n * n)] + (2 * old[x]));
+    u[x] = 0.125 * (old[x - 1] + old[x + 1] + old[x - n] + old[x + n] + old[x - (n * n)] +
+                    old[x + (n * n)] + (2 * old[x]));
   }
 }
 
@@ -72,7 +75,8 @@ int main(int argc, char** argv) {
   own.old = with_halos + own.slice;
   for (long at = 0; at < count; ++at) {
     const int slice = own.first + (int)(at / own.slice);
-    own.u[at] = own.dimensions == 3 ? start_value(slice, (int)(at / n % n), (int)(at % n)) : start_value(0, slice, (int)(at % n));
+    own.u[at] = own.dimensions == 3 ? start_value(slice, (int)(at / n % n), (int)(at % n))
+                                    : start_value(0, slice, (int)(at % n));
   }
   double best = 1e9;
   for (int repeat = 0; repeat < repeats; ++repeat) {

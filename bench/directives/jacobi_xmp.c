@@ -8,7 +8,7 @@ static void in_two_dimensions(int n, int sweeps) {
 #pragma xmp distribute cells[block][*] onto ranks
   double u[n][n];
   double old[n][n];
-#pragma xmp align [y][x] with cells[y][x] :: u, old
+#pragma xmp align[y][x] with cells[y][x] ::u, old
 #pragma xmp shadow old[1][0]
 #pragma xmp loop on cells[y][x]
   for (int y = 0; y < n; ++y) {
@@ -26,7 +26,7 @@ static void in_two_dimensions(int n, int sweeps) {
           old[y][x] = u[y][x];
         }
       }
-#pragma xmp reflect (old)
+#pragma xmp reflect(old)
 #pragma xmp loop on cells[y][x]
       for (int y = 1; y < n - 1; ++y) {
         for (int x = 1; x < n - 1; ++x) {
@@ -51,7 +51,7 @@ static void in_three_dimensions(int n, int sweeps) {
 #pragma xmp distribute cells[block][*][*] onto ranks
   double u[n][n][n];
   double old[n][n][n];
-#pragma xmp align [z][y][x] with cells[z][y][x] :: u, old
+#pragma xmp align[z][y][x] with cells[z][y][x] ::u, old
 #pragma xmp shadow old[1][0][0]
 #pragma xmp loop on cells[z][y][x]
   for (int z = 0; z < n; ++z) {
@@ -73,13 +73,14 @@ static void in_three_dimensions(int n, int sweeps) {
           }
         }
       }
-#pragma xmp reflect (old)
+#pragma xmp reflect(old)
 #pragma xmp loop on cells[z][y][x]
       for (int z = 1; z < n - 1; ++z) {
         for (int y = 1; y < n - 1; ++y) {
           for (int x = 1; x < n - 1; ++x) {
-            u[z][y][x] = 0.125 * (old[z][y][x - 1] + old[z][y][x + 1] + old[z][y - 1][x] + old[z][y + 1][x] + old[z - 1][y][x] +
-                                  old[z + 1][y][x] + (2 * old[z][y][x]));
+            u[z][y][x] =
+                0.125 * (old[z][y][x - 1] + old[z][y][x + 1] + old[z][y - 1][x] + old[z][y + 1][x] +
+                         old[z - 1][y][x] + old[z + 1][y][x] + (2 * old[z][y][x]));
           }
         }
       }
@@ -102,5 +103,6 @@ int main(int argc, char** argv) {
   if (argc != 4) {
     return 2;
   }
-  (argument(argv, 1) == 2 ? in_two_dimensions : in_three_dimensions)(argument(argv, 2), argument(argv, 3));
+  (argument(argv, 1) == 2 ? in_two_dimensions : in_three_dimensions)(argument(argv, 2),
+                                                                     argument(argv, 3));
 }

@@ -13,19 +13,19 @@ struct Flow : bench::AddressTokens {
 
   template <class Body>
   static void task(Body /*stateless*/, double* c) {
-#pragma omp task inout([size]c)
+#pragma omp task inout([size] c)
     Body{}(c);
   }
 
   template <class Body>
   static void task(Body /*stateless*/, double* c, const double* a) {
-#pragma omp task inout([size]c) in([size]a)
+#pragma omp task inout([size] c) in([size] a)
     Body{}(c, a);
   }
 
   template <class Body>
   static void task(Body /*stateless*/, double* c, const double* a, const double* b) {
-#pragma omp task inout([size]c) in([size]a, [size]b)
+#pragma omp task inout([size] c) in([size] a, [size] b)
     Body{}(c, a, b);
   }
 };

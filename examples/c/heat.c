@@ -73,7 +73,8 @@ int main(void) {
     code = sweep(&tasks, &changes[step]);
   }
   if (heddle_end(&tasks) != HEDDLE_OK || code != HEDDLE_OK ||
-      heddle_parallel_reduce(1, size, add_rows, NULL, heddle_operator(HEDDLE_SUM, HEDDLE_DOUBLE), &heat) != HEDDLE_OK) {
+      heddle_parallel_reduce(1, size, add_rows, NULL, heddle_operator(HEDDLE_SUM, HEDDLE_DOUBLE),
+                             &heat) != HEDDLE_OK) {
     fprintf(stderr, "%s\n", heddle_message());
     return 1;
   }

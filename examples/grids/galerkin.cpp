@@ -66,7 +66,8 @@ void draw(const std::string& path, const galerkin::Projection<Order>& projection
 template <int Order>
 demo::Result run(const Options& options) {
   if (options.cells % 2 != 0 || options.layers % 2 != 0) {
-    throw std::invalid_argument("--cells and --layers must be even, since it also runs at half of each");
+    throw std::invalid_argument(
+        "--cells and --layers must be even, since it also runs at half of each");
   }
   const int cells = options.cells / 2;
   const int layers = options.layers / 2;

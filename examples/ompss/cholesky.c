@@ -11,7 +11,7 @@
 #endif
 
 /// a = its lower factor
-#pragma omp task inout([n][n]a) priority(2)
+#pragma omp task inout([n][n] a) priority(2)
 static void factor(int n, double* a) {
   for (int k = 0; k < n; ++k) {
     const double pivot = sqrt(a[k + (k * n)]);
@@ -28,12 +28,13 @@ static void factor(int n, double* a) {
 
 /// x = x inverse(l')
 #pragma omp target device(smp) copy_deps
-#pragma omp task in([n][n]l) inout([n][n]x) priority(1)
+#pragma omp task in([n][n] l)inout([n][n] x) priority(1)
 static void solve(int n, const double* l, double* x) {
   for (int j = 0; j < n; ++j) {
     for (int k = 0; k <= j; ++k) {
       for (int i = 0; i < n; ++i) {
-        x[i + (j * n)] = k < j ? x[i + (j * n)] - (x[i + (k * n)] * l[j + (k * n)]) : x[i + (j * n)] / l[j + (j * n)];
+        x[i + (j * n)] = k < j ? x[i + (j * n)] - (x[i + (k * n)] * l[j + (k * n)])
+                               : x[i + (j * n)] / l[j + (j * n)];
       }
     }
   }
@@ -41,7 +42,7 @@ static void solve(int n, const double* l, double* x) {
 
 /// c -= a b'
 #pragma omp target device(smp) copy_deps
-#pragma omp task in([n][n]a, [n][n]b) inout([n][n]c)
+#pragma omp task in([n][n] a, [n][n] b)inout([n][n] c)
 static void update(int n, const double* a, const double* b, double* c) {
   for (int j = 0; j < n; ++j) {
     for (int k = 0; k < n; ++k) {
@@ -54,16 +55,18 @@ static void update(int n, const double* a, const double* b, double* c) {
 
 #ifdef _OMPSS
 #pragma omp target device(opencl) implements(update) ndrange(2, n, n, 8, 8) file(cholesky.cl)
-__kernel void update_opencl(int n, __global const double* a, __global const double* b, __global double* c);
+__kernel void update_opencl(int n, __global const double* a, __global const double* b,
+                            __global double* c);
 #endif
 
 #ifdef WITH_CUDA
 #pragma omp target device(cuda) implements(update) copy_deps
-#pragma omp task in([n][n]a, [n][n]b) inout([n][n]c)
+#pragma omp task in([n][n] a, [n][n] b)inout([n][n] c)
 static void update_cublas(int n, const double* a, const double* b, double* c) {
   const double minus_one = -1;
   const double one = 1;
-  cublasDgemm(nanos_get_cublas_handle(), CUBLAS_OP_N, CUBLAS_OP_T, n, n, n, &minus_one, a, n, b, n, &one, c, n);
+  cublasDgemm(nanos_get_cublas_handle(), CUBLAS_OP_N, CUBLAS_OP_T, n, n, n, &minus_one, a, n, b, n,
+              &one, c, n);
 }
 #endif
 
@@ -90,7 +93,7 @@ int main(int argc, char** argv) {
     fprintf(stderr, "usage: cholesky [TILES [SIDE]]\n");
     return 2;
   }
-  double (*a)[tiles][n * n] = calloc((size_t)tiles, sizeof *a);
+  double(*a)[tiles][n * n] = calloc((size_t)tiles, sizeof *a);
   if (a == NULL) {
     perror("cholesky");
     return 1;

@@ -10,22 +10,25 @@
 enum { blocks = 16 };
 
 #pragma omp target device(smp) copy_deps
-#pragma omp task input(now[0:count-1]) output(next[first:last])
-static void advance(int count, const Particle* now, Particle* next, int first, int last, float interval) {
+#pragma omp task input(now[0 : count - 1]) output(next[first : last])
+static void advance(int count, const Particle* now, Particle* next, int first, int last,
+                    float interval) {
   for (int i = first; i <= last; ++i) {
     next[i] = advanced(now[i], count, now, interval);
   }
 }
 
 #ifdef _OMPSS
-#pragma omp target device(opencl) implements(advance) ndrange(1, last - first + 1, 64) file(nbody.cl)
-__kernel void advance_opencl(int count, __global const Particle* now, __global Particle* next, int first, int last,
-                             float interval);
+#pragma omp target device(opencl) implements(advance) ndrange(1, last - first + 1, 64) \
+    file(nbody.cl)
+__kernel void advance_opencl(int count, __global const Particle* now, __global Particle* next,
+                             int first, int last, float interval);
 #endif
 
 #ifdef WITH_CUDA
 #pragma omp target device(cuda) implements(advance) ndrange(1, last - first + 1, 64)
-__global__ void advance_cuda(int count, const Particle* now, Particle* next, int first, int last, float interval);
+__global__ void advance_cuda(int count, const Particle* now, Particle* next, int first, int last,
+                             float interval);
 #endif
 
 static const float time_step = 0.01F;
@@ -34,7 +37,8 @@ static void scatter(int count, Particle particles[count]) {
   for (int i = 0; i < count; ++i) {
     const float turn = 2.4F * (float)i;
     const float radius = sqrtf((float)(i + 1) / (float)count);
-    particles[i] = (Particle){radius * cosf(turn), radius * sinf(turn), 0.1F * sinf(7 * turn), -radius * sinf(turn), radius * cosf(turn), 0,
+    particles[i] = (Particle){radius * cosf(turn),  radius * sinf(turn), 0.1F * sinf(7 * turn),
+                              -radius * sinf(turn), radius * cosf(turn), 0,
                               1 / (float)count};
   }
 }
@@ -52,7 +56,8 @@ static void simulate(int count, int steps, Particle halves[2][count]) {
 }
 
 /// From the same steps in plain loops.
-static float largest_error(int count, int steps, const Particle result[count], Particle halves[2][count]) {
+static float largest_error(int count, int steps, const Particle result[count],
+                           Particle halves[2][count]) {
   scatter(count, halves[0]);
   for (int step = 0; step < steps; ++step) {
     for (int i = 0; i < count; ++i) {
@@ -71,7 +76,8 @@ static float largest_error(int count, int steps, const Particle result[count], P
 int main(int argc, char** argv) {
   const int count = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 4099;
   const int steps = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 10;
-  Particle(*halves)[count > 0 ? count : 1] = count > 0 && steps >= 0 ? malloc(4 * sizeof *halves) : NULL;
+  Particle(*halves)[count > 0 ? count : 1] =
+      count > 0 && steps >= 0 ? malloc(4 * sizeof *halves) : NULL;
   if (halves == NULL) {
     fprintf(stderr, "usage: nbody [PARTICLES [STEPS]]\n");
     return 2;

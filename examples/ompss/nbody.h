@@ -26,7 +26,8 @@ typedef struct {
 #endif
 
 /// One particle after a step, under the pull of all of them.
-static inline ANYWHERE Particle advanced(Particle own, int count, GLOBAL const Particle* all, float interval) {
+static inline ANYWHERE Particle advanced(Particle own, int count, GLOBAL const Particle* all,
+                                         float interval) {
   float ax = 0;
   float ay = 0;
   float az = 0;

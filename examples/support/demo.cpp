@@ -41,9 +41,11 @@ void check_new_files(const Demo& demo) {
       continue;
     }
     const fs::path path = fs::weakly_canonical(fs::absolute(*file->path));
-    if (fs::is_directory(path) || access((exists(path) ? path : path.parent_path()).c_str(), W_OK) != 0) {
+    if (fs::is_directory(path) ||
+        access((exists(path) ? path : path.parent_path()).c_str(), W_OK) != 0) {
       const std::error_code cause(fs::is_directory(path) ? EISDIR : errno, std::generic_category());
-      throw CLI::ValidationError(file->flag, "cannot write " + *file->path + ": " + cause.message());
+      throw CLI::ValidationError(file->flag,
+                                 "cannot write " + *file->path + ": " + cause.message());
     }
     if (!taken.insert(path).second) {
       throw CLI::ValidationError(file->flag, "another option writes " + *file->path + " too");

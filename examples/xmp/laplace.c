@@ -11,7 +11,8 @@ enum { n = 61, most_sweeps = 20000 };
 
 static double u[n][n];
 static double old[n][n];
-#pragma xmp align [y][x] with cells[y][x] :: u, old
+#pragma xmp align u[y][x] with cells[y][x]
+#pragma xmp align old[y][x] with cells[y][x]
 #pragma xmp shadow old[1][1]
 
 static double exact(int x, int y) { return (double)x * y / (n * n); }
@@ -25,8 +26,8 @@ static double sweep(void) {
       old[y][x] = u[y][x];
     }
   }
-#pragma xmp reflect (old) orthogonal
-#pragma xmp loop on cells[y][x] reduction(max:change)
+#pragma xmp reflect(old) orthogonal
+#pragma xmp loop on cells[y][x] reduction(max : change)
   for (int y = 1; y < n - 1; ++y) {
     for (int x = 1; x < n - 1; ++x) {
       u[y][x] = 0.25 * (old[y - 1][x] + old[y][x - 1] + old[y][x + 1] + old[y + 1][x]);
@@ -48,7 +49,7 @@ int main(void) {
     ++sweeps;
   }
   double error = 0;
-#pragma xmp loop on cells[y][x] reduction(max:error)
+#pragma xmp loop on cells[y][x] reduction(max : error)
   for (int y = 0; y < n; ++y) {
     for (int x = 0; x < n; ++x) {
       error = fmax(error, fabs(u[y][x] - exact(x, y)));

@@ -233,6 +233,8 @@ int heddle_configure(const char* name, const char* value);
 /// The calling thread included. If the workers cannot start, it is a negative code.
 int heddle_worker_count(void);
 
+#include <heddle/detail/spawn.h>
+
 // NOLINTEND(modernize-use-using, modernize-use-nullptr, modernize-redundant-void-arg)
 #pragma GCC visibility pop
 #ifdef __cplusplus

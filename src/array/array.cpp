@@ -121,7 +121,8 @@ untyped_array::untyped_array(const heddle::layout& shape, const halos& widths, o
                 " got a layout that has " + std::to_string(spread.axes.size()));
   }
   const halos all = arrays::checked_halos(spread, widths);
-  const arrays::Storage stored(arrays::held_by(spread, all, spread.grid().own_node), storage, element.size);
+  const arrays::Storage stored(arrays::held_by(spread, all, spread.grid().own_node), storage,
+                               element.size);
   state_ = std::make_shared<Array>(
       Array{shape, all, stored, arrays::allocate(stored.bytes, element.alignment)});
   bytes_ = {state_->bytes.get(), stored.bytes};

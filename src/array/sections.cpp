@@ -311,8 +311,8 @@ void Window::put(const Section& from, const Section& to, const node_grid& party)
   const int rank = grid.context->rank();
   const Part source(from, rank);
   const std::optional<Picks> offered = source.narrowed(all_of_shape(from, to));
-  const bool speaks = from.array != nullptr ? source.supplies(rank, Grid::of(party).rank_of(0))
-                                            : party.node() == 0;
+  const bool speaks =
+      from.array != nullptr ? source.supplies(rank, Grid::of(party).rank_of(0)) : party.node() == 0;
   std::map<int, std::pair<Picks, Bytes>> departures;
   for (int node = 0; node < grid.size() && speaks; ++node) {
     const std::optional<Picks> picks = Part(to, grid.rank_of(node)).narrowed(offered);

@@ -11,7 +11,8 @@
 
 namespace heddle::arrays {
 
-/// `count` indices of one dimension, `step` apart. A single index may be no dimension of its section.
+/// `count` indices of one dimension, `step` apart. A single index may be no dimension of its
+/// section.
 struct Slice {
   std::int64_t first = 0;
   std::int64_t count = 1;

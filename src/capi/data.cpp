@@ -102,10 +102,11 @@ const char* fault_in_mode(const heddle_data& data) noexcept {
 
 const char* fault_in_shape(const heddle_data& data) noexcept {
   if (std::min({data.nx, data.ny, data.nz}) < 0) {
-    return "has a negative extent, or is a Fortran array with gaps in more than three dimensions";
+    return "has a negative extent, or is a Fortran array with gaps in more than three dimensions, "
+           "or gaps that are not whole elements";
   }
   if (data.element_size == 0) {
-    return "has elements of no size";
+    return "has elements of no size, or is a Fortran array%component, which needs a pointer to it";
   }
   if (std::min({data.nx, data.ny, data.nz}) == 0) {
     return nullptr;
@@ -176,7 +177,8 @@ std::vector<detail::access> accesses_of(const heddle_data& data) {
   detail::description counted{.with_copy_only = true};
   describe(data, counted);
   std::vector<detail::access> all(counted.count);
-  detail::description listed{.accesses = all.data(), .capacity = all.size(), .with_copy_only = true};
+  detail::description listed{
+      .accesses = all.data(), .capacity = all.size(), .with_copy_only = true};
   describe(data, listed);
   return all;
 }

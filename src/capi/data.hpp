@@ -41,12 +41,8 @@ inline constexpr std::array<detail::mode, HEDDLE_REDUCE> plain_modes{{
   return static_cast<std::size_t>(data.nx * data.ny * data.nz);
 }
 
-/// A run of elements under one of the modes that need no more than ordering. Nearly all data is.
 [[nodiscard]] inline bool is_simple(const heddle_data& data) noexcept {
-  constexpr std::size_t surely_small = std::size_t{1} << 31U;
-  return data.mode >= HEDDLE_IN && data.mode < HEDDLE_REDUCE &&
-         ((data.ny ^ 1) | (data.nz ^ 1) | (data.x_stride ^ 1)) == 0 && data.data != nullptr &&
-         (static_cast<std::size_t>(data.nx) | (data.element_size - 1)) < surely_small;
+  return heddle_is_simple(&data) != 0;
 }
 
 /// Throws `heddle::error` with the cause, and with the entry's position.

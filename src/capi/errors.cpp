@@ -23,7 +23,7 @@ int explain(int code, const char* message) noexcept {
 
 }  // namespace
 
-__thread int explained_code = HEDDLE_OK;
+__thread int explained_code __attribute__((tls_model("initial-exec"))) = HEDDLE_OK;
 
 void throw_failure(int code, const char* what) {
   if (explained_code == code) {

@@ -63,7 +63,8 @@ int heddle_parallel_reduce(ptrdiff_t begin, ptrdiff_t end, heddle_reduce_body bo
   return guarded([&] {
     given(body, "a loop's body");
     const std::size_t size = given(reducer, "a loop's operator")->element_size;
-    const heddle_data total = heddle_reduce(heddle_object(given(result, "the result"), size), reducer);
+    const heddle_data total =
+        heddle_reduce(heddle_object(given(result, "the result"), size), reducer);
     check({&total, 1});
 
     const auto axis = heddle::detail::make_axis(begin, end);

@@ -115,7 +115,8 @@ void pack(detail::record& entry, detail::parcel& out) {
   detail::put_bytes(out, std::as_bytes(task.data()));
 }
 
-/// A reduction's private copy is filled and folded on the task's own node, so here it is plain data.
+/// A reduction's private copy is filled and folded on the task's own node, so here it is plain
+/// data.
 heddle_data take_data(detail::arrival& in) {
   auto data = in.bytes.take<heddle_data>();
   if (!moves(data)) {

@@ -39,7 +39,7 @@ constexpr T identity_for() {
 template <int Operation, class T>
 T apply(T left, T right) {
   using Wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
-  const auto first = static_cast<Wide>(left);  // NOLINT(bugprone-signed-char-misuse)
+  const auto first = static_cast<Wide>(left);    // NOLINT(bugprone-signed-char-misuse)
   const auto second = static_cast<Wide>(right);  // NOLINT(bugprone-signed-char-misuse)
   if constexpr (Operation == HEDDLE_SUM) {
     return static_cast<T>(first + second);

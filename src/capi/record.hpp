@@ -73,7 +73,7 @@ struct Record : detail::record {
   }
   [[nodiscard]] Call call() noexcept { return {function, arguments(), data()}; }
 
-  static const detail::record_kind plain_kind;
+  HEDDLE_API static const detail::record_kind plain_kind __asm__("heddle_plain_kind");
   static const detail::record_kind full_kind;
 
   heddle_function function;  // Of a named task, the one that is chosen for the CPUs.

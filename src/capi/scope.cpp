@@ -12,6 +12,21 @@
 namespace heddle::capi {
 namespace {
 
+// What <heddle/detail/spawn.h> assumes.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Winvalid-offsetof"
+static_assert(offsetof(detail::task_log, flags) == offsetof(heddle_log_start, flags) &&
+              offsetof(detail::task_log, head) == offsetof(heddle_log_start, head) &&
+              offsetof(detail::task_log, tail) == offsetof(heddle_log_start, tail) &&
+              offsetof(detail::task_log, limit) == offsetof(heddle_log_start, limit));
+static_assert(offsetof(detail::task_log, buffer) == HEDDLE_LOG_BUFFER_OFFSET &&
+              detail::task_log::inline_bytes == HEDDLE_LOG_BUFFER_BYTES);
+static_assert(offsetof(detail::thread_state, request) == offsetof(heddle_thread_start, request));
+static_assert(sizeof(Record) == sizeof(heddle_plain_record) &&
+              offsetof(Record, function) == offsetof(heddle_plain_record, function) &&
+              offsetof(Record, data_count) == offsetof(heddle_plain_record, data_count));
+#pragma GCC diagnostic pop
+
 [[gnu::noinline]] int spawn_slowly(heddle_scope* room, heddle_function function,
                                    const void* arguments, std::size_t argument_bytes,
                                    const heddle_data* data, std::size_t data_count) noexcept {
@@ -27,10 +42,6 @@ namespace {
     Record::write_plain(start, call);
     log.publish(start, bytes, false, false);
   });
-}
-
-[[gnu::noinline]] int announce_added(detail::task_log& log, std::byte* added) noexcept {
-  return guarded([&] { detail::announce(log, added); });
 }
 
 /// Most tasks have a few words of arguments, for which a call of memcpy would be slow.
@@ -91,7 +102,7 @@ template <std::size_t Size>
   }
   std::byte* const added = log.get().tail.get();
   log.get().tail.publish(detail::record_at(added).next);
-  return detail::pending_request() != 0 ? announce_added(log.get(), added) : HEDDLE_OK;
+  return detail::pending_request() != 0 ? heddle_announce(room, added) : HEDDLE_OK;
 }
 
 [[gnu::noinline]] int spawn_with_data(heddle_scope* room, heddle_function function,
@@ -134,6 +145,13 @@ std::vector<detail::access> awaited_accesses(std::span<const heddle_data> given_
 using heddle::capi::given;
 using heddle::capi::guarded;
 using heddle::capi::scope_in;
+
+[[gnu::noinline]] int heddle_announce(heddle_scope* scope, void* added) {
+  return guarded([&] {
+    heddle::detail::announce(heddle::detail::log_writer(scope_in(scope)).get(),
+                             static_cast<std::byte*>(added));
+  });
+}
 
 void heddle_begin(heddle_scope* scope) { ::new (scope) heddle::scope; }
 
@@ -189,8 +207,9 @@ int heddle_wait_on(heddle_scope* scope, const heddle_data* data, size_t data_cou
 }
 
 int heddle_configure(const char* name, const char* value) {
-  return guarded(
-      [&] { heddle::configure(given(name, "a setting's name"), given(value, "a setting's value")); });
+  return guarded([&] {
+    heddle::configure(given(name, "a setting's name"), given(value, "a setting's value"));
+  });
 }
 
 int heddle_worker_count() {

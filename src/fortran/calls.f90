@@ -99,6 +99,14 @@ contains
     call describe(object, heddle_object)
   end function
 
+  ! For `particles%y`, gfortran 12 passes all of `particles`. Elements of no size are refused later.
+  type(heddle_data) function if_elements_have(bytes, data) result(checked)
+    integer, intent(in) :: bytes
+    type(heddle_data), intent(in) :: data
+    checked = data
+    if (data%element_size /= bytes) checked%element_size = 0
+  end function
+
   type(heddle_data) function heddle_ordering_only(data)
     type(heddle_data), intent(in) :: data
     heddle_ordering_only = with_mode(data, ior(data%mode, mode_ordering_only))

@@ -64,9 +64,9 @@ void heddle_fortran_describe(const CFI_cdesc_t* array, heddle_data* data) {
 }
 
 // Fortran wants a name of its own for each interface.
-#define HEDDLE_POINT_FOR(type)                                                 \
+#define HEDDLE_POINT_FOR(type)                                                   \
   int heddle_fortran_point_##type(CFI_cdesc_t* array, const heddle_data* data) { \
-    return point(array, data);                                                 \
+    return point(array, data);                                                   \
   }
 
 HEDDLE_POINT_FOR(int32)

@@ -25,14 +25,14 @@
 
 #ifdef ELEMENT
 #define DATA ELEMENT, pointer, intent(in) :: data(..)
-#define DESCRIBED heddle_object(data)
+#define DESCRIBED if_elements_have(storage_size(data)/8, heddle_object(data))
   public :: heddle_reduce, heddle_get
 
   interface heddle_reduce
     module procedure as_reduction
   end interface
   interface heddle_get
-    module procedure get
+    module procedure get_0, get_1, get_2, get_3
   end interface
 
   interface
@@ -82,15 +82,25 @@ contains
     as_reduction%reducer = c_operator(operation, TYPE_CODE)
   end function
 
-  subroutine get(task, position, array, status)
-    type(heddle_call), intent(in) :: task
-    integer, intent(in) :: position
-    ELEMENT, pointer, intent(inout) :: array(..)
-    integer, intent(out), optional :: status
-    integer(c_int) :: code
-    code = check_entry(task, position)
-    if (code == heddle_ok) code = point(array, task%data(position))
-    call settle(code, status)
+  ! One for each rank: a caller would read its undefined pointer to pass it as assumed-rank.
+  subroutine get_0(task, position, array, status)
+    ELEMENT, pointer, intent(out) :: array
+#include "get.inc"
+  end subroutine
+
+  subroutine get_1(task, position, array, status)
+    ELEMENT, pointer, intent(out) :: array(:)
+#include "get.inc"
+  end subroutine
+
+  subroutine get_2(task, position, array, status)
+    ELEMENT, pointer, intent(out) :: array(:, :)
+#include "get.inc"
+  end subroutine
+
+  subroutine get_3(task, position, array, status)
+    ELEMENT, pointer, intent(out) :: array(:, :, :)
+#include "get.inc"
   end subroutine
 #endif
 

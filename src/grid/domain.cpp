@@ -1,8 +1,8 @@
 #include "grid/domain.hpp"
 
-#include <heddle/cluster.hpp>
 #include <array>
 #include <charconv>
+#include <heddle/cluster.hpp>
 #include <heddle/error.hpp>
 
 #include "array/grid.hpp"

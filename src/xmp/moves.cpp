@@ -42,7 +42,8 @@ arrays::Section section_of(const heddle_xmp_section& given) {
   }
   section.data = static_cast<std::byte*>(const_cast<void*>(given.data));
   for (int d = 0; d < given.count; ++d) {
-    const long extent = section.array != nullptr ? section.array->layout().extent(d) : given.extents[d];
+    const long extent =
+        section.array != nullptr ? section.array->layout().extent(d) : given.extents[d];
     const arrays::Slice slice = slice_of(given.subscripts[d], 0, extent, name);
     const long reach = std::max(slice.first, slice.first + ((slice.count - 1) * slice.step)) + 1;
     section.slices.push_back(slice);

@@ -92,13 +92,19 @@ Slice slice_of(const heddle_xmp_subscript& subscript, std::int64_t lowest, std::
     }
     slice.first = (kind & HEDDLE_XMP_FROM_START) == 0 ? first : step > 0 ? lowest : highest;
     slice.step = step;
-    const std::int64_t last = (kind & HEDDLE_XMP_TO_END) == 0 ? second : step > 0 ? highest : lowest;
-    const bool has_length = (kind & (HEDDLE_XMP_BY_LENGTH | HEDDLE_XMP_TO_END)) == HEDDLE_XMP_BY_LENGTH;
-    slice.count = std::max<std::int64_t>(has_length ? second : (last - slice.first + step) / step, 0);
+    const std::int64_t last = (kind & HEDDLE_XMP_TO_END) == 0 ? second
+                              : step > 0                      ? highest
+                                                              : lowest;
+    const bool has_length =
+        (kind & (HEDDLE_XMP_BY_LENGTH | HEDDLE_XMP_TO_END)) == HEDDLE_XMP_BY_LENGTH;
+    slice.count =
+        std::max<std::int64_t>(has_length ? second : (last - slice.first + step) / step, 0);
   }
   const std::int64_t last = slice.first + ((slice.count - 1) * slice.step);
-  if (slice.count > 0 && (std::min(slice.first, last) < lowest || std::max(slice.first, last) > highest)) {
-    throw error("the index " + text_of(slice.first < lowest || slice.first > highest ? slice.first : last) +
+  if (slice.count > 0 &&
+      (std::min(slice.first, last) < lowest || std::max(slice.first, last) > highest)) {
+    throw error("the index " +
+                text_of(slice.first < lowest || slice.first > highest ? slice.first : last) +
                 " is outside " + what + ", which has " + text_of(lowest) +
                 (extent != HEDDLE_XMP_OPEN ? " to " + text_of(highest) : " and up"));
   }
@@ -181,7 +187,8 @@ heddle_xmp_owned heddle_xmp_own(const heddle_xmp_handle* space, int dimension, l
 
 void heddle_xmp_check_loop(long lowest, long highest, long first, long bound, long step) {
   or_stop([&] {
-    const heddle_xmp_subscript values{HEDDLE_XMP_RANGE, first, step > 0 ? bound - 1 : bound + 1, step};
+    const heddle_xmp_subscript values{HEDDLE_XMP_RANGE, first, step > 0 ? bound - 1 : bound + 1,
+                                      step};
     if (step == 0) {
       throw heddle::error("the loop has a step of 0");
     }

@@ -155,8 +155,9 @@ void publish(const Aligned& array, heddle_xmp_handle& handle) {
     handle.axis[d] = array.space->runs(dimension, lowest - offset);
     handle.axis[d].skipped = held.size() > 0 ? heddle_xmp_position(&handle.axis[d], held[0]) : 0;
   }
-  handle.origin = platform::pointer_to(platform::address_of(handle.storage) -
-                                       (static_cast<std::size_t>(before_storage) * array.element_size));
+  handle.origin =
+      platform::pointer_to(platform::address_of(handle.storage) -
+                           (static_cast<std::size_t>(before_storage) * array.element_size));
 }
 
 void allocate(heddle_xmp_object& object) {
@@ -285,7 +286,7 @@ using namespace heddle::xmp;
 void heddle_xmp_nodes(heddle_xmp_handle* nodes, const char* name, int count, const long* extents,
                       const heddle_xmp_reference* among) {
   or_stop([&] {
-    const heddle::node_grid chosen = among == nullptr     ? all_nodes()
+    const heddle::node_grid chosen = among == nullptr       ? all_nodes()
                                      : among->of == nullptr ? executing_nodes()
                                                             : nodes_of(*among);
     const heddle::node_grid grid = shaped(chosen, name, list_of(extents, count));
@@ -301,7 +302,8 @@ void heddle_xmp_nodes(heddle_xmp_handle* nodes, const char* name, int count, con
   });
 }
 
-void heddle_xmp_template(heddle_xmp_handle* space, const char* name, int count, const long* bounds) {
+void heddle_xmp_template(heddle_xmp_handle* space, const char* name, int count,
+                         const long* bounds) {
   or_stop([&] {
     Space made{.name = name, .lowest = std::vector<std::int64_t>(static_cast<std::size_t>(count))};
     if (bounds != nullptr) {

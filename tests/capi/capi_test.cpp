@@ -24,7 +24,8 @@ class CApi : public testing::Test {
   CApi() { heddle_begin(&tasks); }
   ~CApi() override { EXPECT_EQ(heddle_end(&tasks), HEDDLE_OK) << heddle_message(); }
 
-  int spawn(heddle_function function, const auto& arguments, std::initializer_list<heddle_data> data = {}) {
+  int spawn(heddle_function function, const auto& arguments,
+            std::initializer_list<heddle_data> data = {}) {
     return heddle_spawn(&tasks, function, &arguments, sizeof arguments, data.begin(), data.size());
   }
 
@@ -40,7 +41,8 @@ void for_each_long(const heddle_data& data, const auto& visit) {
   for (std::ptrdiff_t z = 0; z < data.nz; ++z) {
     for (std::ptrdiff_t y = 0; y < data.ny; ++y) {
       for (std::ptrdiff_t x = 0; x < data.nx; ++x) {
-        visit(static_cast<long*>(data.data)[(x * data.x_stride) + (y * data.y_stride) + (z * data.z_stride)]);
+        visit(static_cast<long*>(
+            data.data)[(x * data.x_stride) + (y * data.y_stride) + (z * data.z_stride)]);
       }
     }
   }
@@ -71,7 +73,9 @@ heddle_data random_section(long* cube, std::mt19937_64& random) {
   const std::array extents{&data.nx, &data.ny, &data.nz};
   const std::array strides{&data.x_stride, &data.y_stride, &data.z_stride};
   for (std::size_t d = 0; d < 3; ++d) {
-    const auto below = [&](std::ptrdiff_t bound) { return static_cast<std::ptrdiff_t>(random() % static_cast<std::size_t>(bound)); };
+    const auto below = [&](std::ptrdiff_t bound) {
+      return static_cast<std::ptrdiff_t>(random() % static_cast<std::size_t>(bound));
+    };
     const std::ptrdiff_t step = 1 + below(2);
     const std::ptrdiff_t count = below(20) == 0 ? 0 : 1 + below(3);
     const std::ptrdiff_t span = std::max<std::ptrdiff_t>(count - 1, 0) * step;
@@ -94,9 +98,11 @@ TEST_F(CApi, RandomTasksOnStridedDataGiveTheSequentialResult) {
     data[1].mode = HEDDLE_OUT + static_cast<int>(random() % 5);
     data[1].reducer = heddle_operator(HEDDLE_SUM, HEDDLE_INT64);
     const heddle_options options{"mix", static_cast<int>(random() % 3), 0, 0, 0};
-    ASSERT_EQ(task % 9 == 0 ? heddle_spawn_with(&tasks, &options, mix_entries, &task, sizeof task, data.data(), 2)
+    ASSERT_EQ(task % 9 == 0 ? heddle_spawn_with(&tasks, &options, mix_entries, &task, sizeof task,
+                                                data.data(), 2)
                             : spawn(mix_entries, task, {data[0], data[1]}),
-              HEDDLE_OK) << heddle_message();
+              HEDDLE_OK)
+        << heddle_message();
     for (heddle_data& entry : data) {
       entry.data = cubes[1].data() + (static_cast<long*>(entry.data) - cubes[0].data());
     }
@@ -157,7 +163,8 @@ TEST_F(CApi, TheEarliestFailureComesBackWithItsMessageAndCancelsWhatDependsOnIt)
   std::array<long, 2> x{};
   spawn(fail_with, 7, {heddle_out(heddle_object(x.data(), 8))});
   spawn(fail_with, 8);
-  spawn(mix_entries, 1L, {heddle_in(heddle_object(x.data(), 8)), heddle_out(heddle_object(&x[1], 8))});
+  spawn(mix_entries, 1L,
+        {heddle_in(heddle_object(x.data(), 8)), heddle_out(heddle_object(&x[1], 8))});
   EXPECT_EQ(heddle_wait(&tasks), 7);
   EXPECT_STREQ(heddle_message(), "the pivot is zero");
   EXPECT_EQ(x[1], 0);
@@ -188,14 +195,19 @@ TEST_F(CApi, MisuseIsACodeWithTheCause) {
   };
   std::array<double, 9> x{};
   const heddle_data all = heddle_span(x.data(), 8, 9);
-  expect_refusal(spawn(fail_with, 0, {heddle_in(all), all}), "entry 2 of 2 in the list of data has no valid mode");
+  expect_refusal(spawn(fail_with, 0, {heddle_in(all), all}),
+                 "entry 2 of 2 in the list of data has no valid mode");
   expect_refusal(spawn(fail_with, 0, {heddle_in(heddle_span(x.data(), 8, -1))}), "negative extent");
   expect_refusal(spawn(fail_with, 0, {heddle_in(heddle_span(nullptr, 8, 1))}), "address is null");
   expect_refusal(spawn(fail_with, 0, {heddle_in(heddle_span(x.data(), 0, 1))}), "no size");
   expect_refusal(spawn(fail_with, 0, {heddle_in(heddle_span(x.data(), 8, PTRDIFF_MAX))}), "2^62");
   expect_refusal(spawn(fail_with, 0, {heddle_in(heddle_tile(x.data(), 8, 3, 3, 2))}), "stride");
-  expect_refusal(spawn(fail_with, 0, {heddle_reduce(all, heddle_operator(HEDDLE_BIT_OR, HEDDLE_DOUBLE))}), "does not apply");
-  expect_refusal(spawn(fail_with, 0, {heddle_reduce(all, heddle_operator(HEDDLE_SUM, HEDDLE_FLOAT))}), "another size");
+  expect_refusal(
+      spawn(fail_with, 0, {heddle_reduce(all, heddle_operator(HEDDLE_BIT_OR, HEDDLE_DOUBLE))}),
+      "does not apply");
+  expect_refusal(
+      spawn(fail_with, 0, {heddle_reduce(all, heddle_operator(HEDDLE_SUM, HEDDLE_FLOAT))}),
+      "another size");
   expect_refusal(spawn(nullptr, 0), "function is null");
   expect_refusal(heddle_spawn(&tasks, fail_with, nullptr, 4, nullptr, 0), "arguments is null");
   expect_refusal(heddle_spawn(&tasks, fail_with, nullptr, 0, nullptr, 1), "list of data is null");
@@ -211,20 +223,25 @@ TEST_F(CApi, MisuseIsACodeWithTheCause) {
   ASSERT_EQ(heddle_define_task(&task, "from C", &on_cpu, 1), HEDDLE_OK);
   expect_refusal(heddle_define_task(&task, "from C", &on_cpu, 1), "two tasks are named");
   expect_refusal(heddle_define_task(&task, "empty", &on_cpu, 0), "at least one");
-  expect_refusal(heddle_spawn_named(&tasks, &on_gpu, task, nullptr, 0, nullptr, 0), "no such implementation");
-  expect_refusal(heddle_spawn_with(&tasks, &on_gpu, fail_with, nullptr, 0, nullptr, 0), "only a named task");
+  expect_refusal(heddle_spawn_named(&tasks, &on_gpu, task, nullptr, 0, nullptr, 0),
+                 "no such implementation");
+  expect_refusal(heddle_spawn_with(&tasks, &on_gpu, fail_with, nullptr, 0, nullptr, 0),
+                 "only a named task");
 }
 
 TEST(CLoops, VisitEachIndexOnceAndReportTheFirstFailure) {
   std::vector<int> visits(100003);
   const auto visit = [](void* all, std::ptrdiff_t begin, std::ptrdiff_t end) {
-    std::for_each(static_cast<int*>(all) + begin + 3, static_cast<int*>(all) + end + 3, [](int& one) { ++one; });
+    std::for_each(static_cast<int*>(all) + begin + 3, static_cast<int*>(all) + end + 3,
+                  [](int& one) { ++one; });
     return 0;
   };
   EXPECT_EQ(heddle_parallel_for(-3, 100000, visit, visits.data()), HEDDLE_OK);
   EXPECT_EQ(heddle_parallel_for(5, 2, visit, nullptr), HEDDLE_OK);
   EXPECT_THAT(visits, testing::Each(1));
-  const auto fail = [](void*, std::ptrdiff_t begin, std::ptrdiff_t end) { return begin <= 500 && end > 500 ? 3 : end > 9000 ? 4 : 0; };
+  const auto fail = [](void*, std::ptrdiff_t begin, std::ptrdiff_t end) {
+    return begin <= 500 && end > 500 ? 3 : end > 9000 ? 4 : 0;
+  };
   EXPECT_EQ(heddle_parallel_for(0, 10000, fail, nullptr), 3);
 }
 
@@ -262,7 +279,8 @@ TEST(CLoops, FoldTheirPartsInOrderWithTheSameBits) {
     harmonic(nullptr, begin, begin + 10, &partial);
     expected += partial;
   }
-  heddle_parallel_reduce(1, 10001, harmonic, nullptr, heddle_operator(HEDDLE_SUM, HEDDLE_DOUBLE), &sum);
+  heddle_parallel_reduce(1, 10001, harmonic, nullptr, heddle_operator(HEDDLE_SUM, HEDDLE_DOUBLE),
+                         &sum);
   EXPECT_EQ(sum, expected);
 }
 

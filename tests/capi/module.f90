@@ -110,6 +110,7 @@ program module_test
   complex, target :: turn
   real, target :: most
   type(particle), target :: particles(5)
+  real(8), pointer :: ys(:)
 
   call heddle_define_task(located, "located", cpu=where_am_i)
   call heddle_use_cluster()
@@ -122,7 +123,10 @@ program module_test
     expected(i, 5:1:-1) = expected(i, 5:1:-1) + 2*expected(i - 1, :)
   end do
   particles = particle(1, 0, 0)
-  call heddle_spawn(tasks, axpy, [heddle_in(a(:, 2)), heddle_commutative(particles%y)], arguments=1d0, label="to a component")
+  call heddle_spawn(tasks, axpy, [heddle_in(a(:, 2)), heddle_inout(particles%y)], arguments=0d0, status=status)
+  call check(status == heddle_ok .or. index(heddle_message(), "needs a pointer") > 0, "a component with no pointer")
+  ys => particles%y
+  call heddle_spawn(tasks, axpy, [heddle_in(a(:, 2)), heddle_commutative(ys)], arguments=1d0, label="to a component")
   call heddle_spawn(tasks, relabel, [heddle_inout(heddle_object(particles(4)))])
   call heddle_wait_on(tasks, [heddle_in(particles(4)%kind)])
   call check(particles(4)%kind == nint(expected(4, 2)), "sections, components and objects")

@@ -41,7 +41,8 @@ static int add_on_device(const void* arguments, const heddle_data* data) {
   clSetKernelArg(kernel, 2, sizeof data[0].y_stride, &data[0].y_stride);
   clSetKernelArg(kernel, 3, sizeof count->buffer, (const void*)&count->buffer);
   clSetKernelArg(kernel, 4, sizeof(int), arguments);
-  return clEnqueueNDRangeKernel(heddle_queue(), kernel, 2, NULL, range, NULL, 0, NULL, NULL) != CL_SUCCESS;
+  return clEnqueueNDRangeKernel(heddle_queue(), kernel, 2, NULL, range, NULL, 0, NULL, NULL) !=
+         CL_SUCCESS;
 }
 
 int main(int argc, char** argv) {
@@ -57,9 +58,13 @@ int main(int argc, char** argv) {
   const int amounts[] = {1, 2, 3, 4, 99};
   for (int at = 0; at < 5; ++at) {
     const int is_on_device = argc > 1 && strcmp(argv[1], "opencl") == 0 && at < 4;
-    const heddle_options options = {.processors = is_on_device ? HEDDLE_OPENCL : HEDDLE_CPU, .has_node = 1, .node = amounts[at]};
-    const heddle_data data[] = {heddle_inout(heddle_tile(&matrix[at % 4][at % 3], sizeof(int), 4, 3, side)),
-                                heddle_reduce(heddle_object(&count, sizeof count), heddle_operator(HEDDLE_SUM, HEDDLE_INT32))};
+    const heddle_options options = {.processors = is_on_device ? HEDDLE_OPENCL : HEDDLE_CPU,
+                                    .has_node = 1,
+                                    .node = amounts[at]};
+    const heddle_data data[] = {
+        heddle_inout(heddle_tile(&matrix[at % 4][at % 3], sizeof(int), 4, 3, side)),
+        heddle_reduce(heddle_object(&count, sizeof count),
+                      heddle_operator(HEDDLE_SUM, HEDDLE_INT32))};
     if (at == 4 && heddle_wait(&tasks) == HEDDLE_OK) {
       printf("%d %d %d %d\n", matrix[0][0], matrix[2][2], matrix[3][3], count);
     }

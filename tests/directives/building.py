@@ -39,7 +39,9 @@ class InFolder(Case):
 
     def output(self, *command, **environment):
         result = self.attempt(*command, **environment)
-        self.assertEqual(result.returncode, 0, f"{command} {environment}\n{result.stdout}{result.stderr}")
+        self.assertEqual(
+            result.returncode, 0, f"{command} {environment}\n{result.stdout}{result.stderr}"
+        )
         return result.stdout
 
     def on_ranks(self, ranks, *command, **environment):

@@ -5,7 +5,7 @@ import unittest
 
 from building import HEDDLE, InFolder
 
-HEADER = "#pragma once\n#include \"sizes.h\"\n#pragma omp task inout([WIDTH]v)\nvoid twice(int* v);\n"
+HEADER = '#pragma once\n#include "sizes.h"\n#pragma omp task inout([WIDTH]v)\nvoid twice(int* v);\n'
 SOURCE = """#include <stdio.h>
 #include "all.h"
 #include "lib/tasks.h"
@@ -32,11 +32,23 @@ class Driver(InFolder):
 
     def test_objects_dependences_and_debug_lines_name_the_users_files(self):
         (self.folder / "tmp").mkdir()
-        self.output(HEDDLE, "cc", *self.flags, "-g", "-MMD", "-MP", "-c", "src/main.c", TMPDIR=self.folder / "tmp")
+        self.output(
+            HEDDLE,
+            "cc",
+            *self.flags,
+            "-g",
+            "-MMD",
+            "-MP",
+            "-c",
+            "src/main.c",
+            TMPDIR=self.folder / "tmp",
+        )
         self.assertEqual(os.listdir(self.folder / "tmp"), [])
         rule = (self.folder / "main.d").read_text().replace("\\\n", " ").splitlines()[0].split()
         files = {os.path.normpath(name) for name in rule}
-        self.assertEqual(files, {"main.o:", "src/main.c", "include/all.h", "src/lib/tasks.h", "src/lib/sizes.h"})
+        self.assertEqual(
+            files, {"main.o:", "src/main.c", "include/all.h", "src/lib/tasks.h", "src/lib/sizes.h"}
+        )
         lines = self.output("objdump", "--dwarf=decodedline", "main.o")
         self.assertRegex(lines, r"main.c +8 ")
         self.assertNotIn("heddle-", self.output("objdump", "--dwarf=info", "main.o"))
@@ -53,12 +65,15 @@ class Driver(InFolder):
         self.assertEqual(len(os.listdir(self.folder / "kept")), 3)
 
     def test_cmake_takes_it_as_its_compiler(self):
-        self.write("CMakeLists.txt", """cmake_minimum_required(VERSION 3.25)
+        self.write(
+            "CMakeLists.txt",
+            """cmake_minimum_required(VERSION 3.25)
 project(user C)
 add_executable(user src/main.c)
 target_include_directories(user SYSTEM PRIVATE include)
 target_compile_definitions(user PRIVATE START=1)
-""")
+""",
+        )
         self.output("cmake", "-GNinja", "-B", "build", CC=f"{HEDDLE} cc --ompss")
         self.output("cmake", "--build", "build")
         self.assertIn("no work to do", self.output("cmake", "--build", "build"))
@@ -69,7 +84,14 @@ target_compile_definitions(user PRIVATE START=1)
         source = "void f(int* v) {\n#pragma omp task \\\n  in(v[0;width])\n  {}\n  v = 1.5;\n}\n"
         result = self.attempt(HEDDLE, "cc", "--ompss", "-c", self.write("bad.c", source))
         self.assertRegex(result.stderr, r"^bad.c:5:5: error")
-        result = self.attempt(HEDDLE, "cc", "--ompss", "-c", "-Wall", self.write("bad.c", source.replace("v = 1.5", "int unused")))
+        result = self.attempt(
+            HEDDLE,
+            "cc",
+            "--ompss",
+            "-c",
+            "-Wall",
+            self.write("bad.c", source.replace("v = 1.5", "int unused")),
+        )
         self.assertRegex(result.stderr, r"bad.c:2:\d+: error: .width. undeclared")
         self.assertRegex(result.stderr, r"bad.c:5:7: warning: unused variable")
 
@@ -102,7 +124,9 @@ out(y) // and ends
 }"""
         for ending in ("\n", "\r\n"):
             self.build("--ompss", "-w", self.write("é x.c", source.replace("\n", ending)))
-            self.assertEqual(self.output("./program", HEDDLE_SHUFFLE=1), "3 5 #pragma omp task 25\n")
+            self.assertEqual(
+                self.output("./program", HEDDLE_SHUFFLE=1), "3 5 #pragma omp task 25\n"
+            )
 
     def test_a_directive_that_only_the_compiler_would_see_is_an_error(self):
         source = "void f(void) {\n#ifndef __clang__\n#pragma oss taskwait\n#endif\n}\n"
@@ -111,11 +135,17 @@ out(y) // and ends
 
     def test_what_needs_no_translation_goes_to_the_compiler(self):
         self.assertIn("Free Software", self.output(HEDDLE, "cc", "--ompss", "--version"))
-        self.assertIn("#pragma omp task", self.output(HEDDLE, "cc", *self.flags, "-E", "src/main.c"))
+        self.assertIn(
+            "#pragma omp task", self.output(HEDDLE, "cc", *self.flags, "-E", "src/main.c")
+        )
         self.assertIn("--compiler", self.output(HEDDLE, "c++", "--help"))
         self.assertIn("none.c", self.attempt(HEDDLE, "cc", "--ompss", "none.c").stderr)
-        self.assert_refused(self.attempt(HEDDLE, "cc", "--ompss", "--xmp", "src/main.c"), "only one")
-        self.assert_refused(self.attempt(HEDDLE, "cc", "--compiler=none", "src/main.c"), "cannot run none")
+        self.assert_refused(
+            self.attempt(HEDDLE, "cc", "--ompss", "--xmp", "src/main.c"), "only one"
+        )
+        self.assert_refused(
+            self.attempt(HEDDLE, "cc", "--compiler=none", "src/main.c"), "cannot run none"
+        )
 
 
 if __name__ == "__main__":

@@ -25,7 +25,9 @@ class Examples(InFolder):
             (self.scratch / "first").rename(self.prefix)
 
     def make(self, topic, *arguments):
-        shutil.copytree(self.prefix / "share/heddle/examples" / topic, self.folder, dirs_exist_ok=True)
+        shutil.copytree(
+            self.prefix / "share/heddle/examples" / topic, self.folder, dirs_exist_ok=True
+        )
         self.output("make", "-B", *arguments)
 
     def expected(self, topic, *commands):
@@ -46,10 +48,17 @@ class Examples(InFolder):
         policy = self.prefix / "libexec/heddle/devices_first.so"
         for command, expected in zip(commands, outputs, strict=True):
             self.assertEqual(self.output(*command), expected)
-            self.assertEqual(self.output(*command, HEDDLE_DEVICES="opencl", HEDDLE_POLICY=policy, HEDDLE_TRACE="device"), expected)
+            self.assertEqual(
+                self.output(
+                    *command, HEDDLE_DEVICES="opencl", HEDDLE_POLICY=policy, HEDDLE_TRACE="device"
+                ),
+                expected,
+            )
             self.assertEqual(self.on_ranks(3, *command, HEDDLE_TRACE="ranks"), expected)
             for trace in ("device", "ranks"):
-                self.assertGreater(self.figures("report", self.folder / trace, "-o", os.devnull)["bytes_moved"], 0)
+                self.assertGreater(
+                    self.figures("report", self.folder / trace, "-o", os.devnull)["bytes_moved"], 0
+                )
 
     @unittest.skipUnless(shutil.which("nvcc"), "it needs nvcc")
     def test_ompss_builds_with_cuda(self):
@@ -67,7 +76,9 @@ class Examples(InFolder):
         """Each page has a program, the commands that build and run it, and what they print."""
         for page in ("c", "fortran", "ompss", "xmp"):
             text = (HERE.parents[1] / f"docs/{page}.md").read_text()
-            code, commands, expected = re.search(r"```\w+\n(.*?)```\n\n```sh\n(.*?)```\n\n```text\n(.*?)```", text, re.DOTALL).groups()
+            code, commands, expected = re.search(
+                r"```\w+\n(.*?)```\n\n```sh\n(.*?)```\n\n```text\n(.*?)```", text, re.DOTALL
+            ).groups()
             self.write(re.search(r"\w+\.(c|f90)\b", commands)[0], code)
             self.assertEqual(self.output("sh", "-ec", commands), expected)
 

@@ -9,7 +9,9 @@ from building import HEDDLE, HERE, MPIEXEC, STRICT, InFolder, seeded
 
 FAKE_CUDA = sys.argv.pop(1)
 PROGRAMS = HERE / "ompss"
-ORDERS = [{"HEDDLE_THREADS": count} for count in (1, 2, 5)] + [{"HEDDLE_SHUFFLE": seed} for seed in (1, 2, 3)]
+ORDERS = [{"HEDDLE_THREADS": count} for count in (1, 2, 5)] + [
+    {"HEDDLE_SHUFFLE": seed} for seed in (1, 2, 3)
+]
 
 
 class Programs(InFolder):
@@ -28,7 +30,9 @@ class Programs(InFolder):
         self.compare(PROGRAMS / "tasks.c", PROGRAMS / "library.c")
 
     def test_templates_lambdas_and_classes(self):
-        self.compare(PROGRAMS / "objects.cpp", "-std=c++20", driver="c++", compilers=("g++", "clang++-19"))
+        self.compare(
+            PROGRAMS / "objects.cpp", "-std=c++20", driver="c++", compilers=("g++", "clang++-19")
+        )
 
     def test_tasks_with_copy_clauses_travel_and_the_others_say_why_not(self):
         expected = self.serial_output(PROGRAMS / "moves.c")
@@ -58,7 +62,10 @@ class Programs(InFolder):
     @unittest.skipUnless(shutil.which("nvcc"), "it needs nvcc")
     def test_nvcc_builds_the_papers_launches(self):
         self.build("--ompss", "--keep", "-O2", "-Wall", PROGRAMS / "launches.cu", driver="c++")
-        self.assertIn("<<<3, 128, 0, heddle_ompss_stream()>>>", (self.folder / "launches.heddle.cu").read_text())
+        self.assertIn(
+            "<<<3, 128, 0, heddle_ompss_stream()>>>",
+            (self.folder / "launches.heddle.cu").read_text(),
+        )
         result = self.attempt("./program")
         self.assertTrue(result.returncode == 0 or "no cuda device" in result.stderr, result)
 
@@ -106,7 +113,9 @@ int main(void) {
 
 class Mistakes(InFolder):
     def test_each_has_its_place(self):
-        self.assert_errors(["--ompss"], """#define BOTH in(x) out(x)
+        self.assert_errors(
+            ["--ompss"],
+            """#define BOTH in(x) out(x)
 #pragma omp ‸task inout(*p)  // must return void
 int count(int* p);
 #pragma omp target device(‸fpga)  // the device 'fpga' is not supported
@@ -168,17 +177,21 @@ void f(int x, int* p, int n) {
   int y = 0;
 #pragma omp ‸task  // must be followed by a statement
 }
-""")
+""",
+        )
 
     def test_other_dialects_and_hidden_directives(self):
-        self.assert_errors(["--ompss"], """#define SPAWN ‸_Pragma("oss task")  // inside _Pragma
+        self.assert_errors(
+            ["--ompss"],
+            """#define SPAWN ‸_Pragma("oss task")  // inside _Pragma
 #define PRAGMA(x) _Pragma(#x)
 void f(void) {
 #pragma acc ‸kernels  // OpenACC is not supported
 #pragma xmp ‸barrier  // needs --xmp
   ‸PRAGMA(omp task)  // inside _Pragma or a macro
   ;
-}""")
+}""",
+        )
         self.assert_errors([], "void f(void) {\n#pragma oss ‸taskwait  // needs --ompss\n}")
 
     def test_a_dependence_on_an_argument_and_a_tasks_address_are_warned_of(self):

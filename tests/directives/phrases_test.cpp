@@ -11,10 +11,13 @@
 namespace heddle::directives {
 namespace {
 
-constexpr std::array forms{Form::clauses, Form::expressions, Form::regions, Form::depend, Form::reduction, Form::items};
+constexpr std::array forms{Form::clauses, Form::expressions, Form::regions,
+                           Form::depend,  Form::reduction,   Form::items};
 
 void expect_within(std::string_view part, std::string_view whole) {
-  EXPECT_TRUE(part.data() >= whole.data() && part.data() + part.size() <= whole.data() + whole.size()) << whole;
+  EXPECT_TRUE(part.data() >= whole.data() &&
+              part.data() + part.size() <= whole.data() + whole.size())
+      << whole;
 }
 
 void expect_nested(const std::vector<Phrase>& phrases, std::string_view whole) {
@@ -25,8 +28,9 @@ void expect_nested(const std::vector<Phrase>& phrases, std::string_view whole) {
 }
 
 TEST(Phrases, SurviveRandomText) {
-  constexpr std::array pieces{"(", ")", "[",  "]",  "{",  "}", ",",  ":",  ";", "*",        "&",    "=",   "/", "?",  ".", "->",
-                              " ", "a", "in", "12", "\"", "'", "\\", "::", "+", "iterator", "\xff", "a[i]", "(x)", "\t"};
+  constexpr std::array pieces{"(",  ")", "[",  "]",  "{", "}",        ",",    ":",    ";",   "*",
+                              "&",  "=", "/",  "?",  ".", "->",       " ",    "a",    "in",  "12",
+                              "\"", "'", "\\", "::", "+", "iterator", "\xff", "a[i]", "(x)", "\t"};
   std::mt19937_64 random(test::seed());
   int accepted = 0;
   for (int round = 0; round < 20000; ++round) {
@@ -45,7 +49,9 @@ TEST(Phrases, SurviveRandomText) {
 }
 
 TEST(Phrases, RefuseWhatIsPastTheirLimitsAndTakeTheRest) {
-  const auto nested = [](std::size_t depth) { return std::string(depth, '(') + "a + b" + std::string(depth, ')'); };
+  const auto nested = [](std::size_t depth) {
+    return std::string(depth, '(') + "a + b" + std::string(depth, ')');
+  };
   EXPECT_EQ(parse(Form::regions, "*" + nested(64)).size(), 1);
   for (const std::string& text : {nested(65), std::string(300, '?'), std::string(70000, 'a')}) {
     for (const Form form : forms) {

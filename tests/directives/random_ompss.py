@@ -36,7 +36,9 @@ class Region:
         if spelling in (0, "length"):
             self.text = f"{name}[{first};{self.count}]"
         elif spelling in (1, "shape"):
-            self.text = f"[{self.count}]" + random.choice((f"({name} + {first})", f"&{name}[{first}]"))
+            self.text = f"[{self.count}]" + random.choice(
+                (f"({name} + {first})", f"&{name}[{first}]")
+            )
         elif spelling == 2:
             self.text = f"{name}[{first}:{first + self.count - 1}]"
         elif spelling == 3:
@@ -48,9 +50,14 @@ class Region:
         else:
             top, left, rows, columns = (random.randint(low, 3) for low in (0, 0, 1, 1))
             whole = f"m{array}" if spelling == 5 else f"([6][6]{name})"
-            self.text, self.count = f"{whole}[{top};{rows}][{left}:{left + columns - 1}]", rows * columns
+            self.text, self.count = (
+                f"{whole}[{top};{rows}][{left}:{left + columns - 1}]",
+                rows * columns,
+            )
             row, column = f"{top} + k / {columns}", f"{left} + k % {columns}"
-            self.element = f"m{array}[{row}][{column}]" if spelling == 5 else f"{name}[({row}) * 6 + {column}]"
+            self.element = (
+                f"m{array}[{row}][{column}]" if spelling == 5 else f"{name}[({row}) * 6 + {column}]"
+            )
 
     def clause(self, mode):
         if mode == "reduction":
@@ -66,7 +73,9 @@ class Region:
 
 def directive(random, words):
     gaps = (" ", " ", "\t", " \\\n    ", " /* a comment */ ", ", ")
-    clauses = "".join(random.choice(gaps[:-1] if at == 0 else gaps) + word for at, word in enumerate(words[1:]))
+    clauses = "".join(
+        random.choice(gaps[:-1] if at == 0 else gaps) + word for at, word in enumerate(words[1:])
+    )
     return f"#pragma {random.choice(('omp', 'oss'))} {words[0]}{clauses}\n"
 
 
@@ -74,7 +83,9 @@ def task(random):
     source, target = random.sample("ab", 2)
     mode = random.choice([*UPDATES, "inout"])
     read, written = Region(random, source), Region(random, target, mode == "reduction")
-    extras = random.choice(("", "", "priority(1)", "if(0)", "final(1)", "copy_deps", f"node({random.randrange(3)})"))
+    extras = random.choice(
+        ("", "", "priority(1)", "if(0)", "final(1)", "copy_deps", f"node({random.randrange(3)})")
+    )
     words = ["task", read.clause("in"), written.clause(mode), *filter(None, [extras])]
     body = f"{read.loop('value = mix(value, {0});')} {written.loop(UPDATES[mode])}"
     return f"{directive(random, words)}  {{ long value = {random.randrange(99)}; {body} }}\n"
@@ -87,7 +98,11 @@ def step(random, depth=0):
         return f"  function(p{source} + {random.randrange(9)}, {target}, {random.randrange(9)}, {random.randrange(20)});\n"
     if kind == 1 and depth == 0:
         region = Region(random, source, True)
-        return directive(random, ["taskwait", f"on({region.text})"]) + region.loop("seen = mix(seen, {0});") + "\n"
+        return (
+            directive(random, ["taskwait", f"on({region.text})"])
+            + region.loop("seen = mix(seen, {0});")
+            + "\n"
+        )
     if kind == 2 and depth < 2:
         mode = random.choice(("weakinout", "inout"))
         inner = "".join(step(random, depth + 1) for _ in range(4))
@@ -95,8 +110,17 @@ def step(random, depth=0):
     if kind == 3:
         header = random.choice(("int i = 1; i < 30; i += 2", "long i = 29; i >= 4; --i"))
         grain = random.choice(("grainsize(4)", "num_tasks(3)"))
-        words = ["taskloop", grain, "nogroup", f"in({source}[i - 1:i + 1])", f"inout(p{target}[i + 2])"]
-        return directive(random, words) + f"  for ({header}) p{target}[i + 2] += {source}[i - 1] - {source}[i + 1];\n"
+        words = [
+            "taskloop",
+            grain,
+            "nogroup",
+            f"in({source}[i - 1:i + 1])",
+            f"inout(p{target}[i + 2])",
+        ]
+        return (
+            directive(random, words)
+            + f"  for ({header}) p{target}[i + 2] += {source}[i - 1] - {source}[i + 1];\n"
+        )
     return task(random)
 
 

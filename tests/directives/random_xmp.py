@@ -11,11 +11,16 @@ class Array:
         rank = len(extents)
         self.order = random.sample(range(rank), rank)
         self.offsets = [random.choice((0, 0, -2, 3)) for _ in extents]
-        self.formats = [random.choice(("block", "block", "cyclic", "cyclic(3)", "*")) for _ in extents]
+        self.formats = [
+            random.choice(("block", "block", "cyclic", "cyclic(3)", "*")) for _ in extents
+        ]
         if set(self.formats) == {"*"}:
             self.formats[0] = "block"
         self.shadows = [
-            random.choice(("0", "*") if "cyclic" in rule else ("1", "2:1", "*")) if rule != "*" else "0" for rule in self.formats
+            random.choice(("0", "*") if "cyclic" in rule else ("1", "2:1", "*"))
+            if rule != "*"
+            else "0"
+            for rule in self.formats
         ]
 
     def spelled(self, subscripts):
@@ -26,16 +31,24 @@ class Array:
         return "".join(f"[{one}]" for one in ordered)
 
     def on(self):
-        shifted = [f"{INDICES[d]}{offset:+}" if offset else INDICES[d] for d, offset in enumerate(self.offsets)]
+        shifted = [
+            f"{INDICES[d]}{offset:+}" if offset else INDICES[d]
+            for d, offset in enumerate(self.offsets)
+        ]
         return f"t_{self.name}{self.spelled(shifted)}"
 
     def element(self, moved=None):
-        return self.name + "".join(f"[{INDICES[d]}{' - 1' if d == moved else ''}]" for d in range(len(self.extents)))
+        return self.name + "".join(
+            f"[{INDICES[d]}{' - 1' if d == moved else ''}]" for d in range(len(self.extents))
+        )
 
     def declaration(self):
         grid = "[*]" * sum(rule != "*" for rule in self.formats)
         slack = self.random.randrange(3)
-        bounds = [f"{self.offsets[d] - slack}:{self.offsets[d] + self.extents[d]}" for d in reversed(self.order)]
+        bounds = [
+            f"{self.offsets[d] - slack}:{self.offsets[d] + self.extents[d]}"
+            for d in reversed(self.order)
+        ]
         return f"""#pragma xmp nodes p_{self.name}{grid}
 #pragma xmp template t_{self.name}({", ".join(bounds)})
 #pragma xmp distribute t_{self.name}{self.spelled(self.formats)} onto p_{self.name}
@@ -47,7 +60,9 @@ class Array:
     def loop(self, statement, clauses="", is_whole=False):
         headers = []
         for index, extent in zip(INDICES, self.extents, strict=False):
-            first, step = (0, 1) if is_whole else (self.random.randint(1, 2), self.random.randint(1, 4))
+            first, step = (
+                (0, 1) if is_whole else (self.random.randint(1, 2), self.random.randint(1, 4))
+            )
             upward = f"int {index} = {first}; {index} < {extent}; {index} += {step}"
             downward = f"long {index} = {extent - 1}; {index} >= {first}; {index} -= {step}"
             headers.append(f"  for ({self.random.choice((upward, upward, downward))})\n")
@@ -59,7 +74,9 @@ class Array:
         return " + ".join(f"{INDICES[d]} * {(1, 17, 301)[d]}" for d in range(len(self.extents)))
 
     def fill(self):
-        return self.loop(f"{self.element()} = {self.position()} + {self.random.randrange(99)};", is_whole=True)
+        return self.loop(
+            f"{self.element()} = {self.position()} + {self.random.randrange(99)};", is_whole=True
+        )
 
     def add_up(self):
         moved = self.random.randrange(len(self.extents))
@@ -67,7 +84,11 @@ class Array:
         stencil = f"sum += {self.element(moved)} * ({self.position()});"
         whole = f"sum += {self.element()} * ({self.position()} + 1);"
         reduction = " reduction(+:sum)"
-        return f"#pragma xmp reflect ({self.name})\n" + self.loop(stencil, reduction) + self.loop(whole, reduction, True)
+        return (
+            f"#pragma xmp reflect ({self.name})\n"
+            + self.loop(stencil, reduction)
+            + self.loop(whole, reduction, True)
+        )
 
     def section(self, counts):
         """Its text, and its element for the loops of the serial build."""
@@ -79,25 +100,50 @@ class Array:
             step = random.choice([one for one in (1, 1, 2, -1) if (count - 1) * abs(one) < extent])
             first = random.randrange(extent - (count - 1) * abs(step)) + (count - 1) * max(-step, 0)
             text += f"[{first}:{count}:{step}]" if d in kept else f"[{first}]"
-            element += f"[{first} + {INDICES[kept.index(d)]} * {step}]" if d in kept else f"[{first}]"
+            element += (
+                f"[{first} + {INDICES[kept.index(d)]} * {step}]" if d in kept else f"[{first}]"
+            )
         return text, element
 
 
 def gmove(random, source, target):
-    counts = [random.randint(1, 4) for _ in range(random.randint(0, min(len(source.extents), len(target.extents))))]
-    (read, read_element), (written, written_element) = source.section(counts), target.section(counts)
-    loops = "".join(f"for (int {i} = 0; {i} < {count}; ++{i}) " for i, count in zip(INDICES, counts, strict=False))
+    counts = [
+        random.randint(1, 4)
+        for _ in range(random.randint(0, min(len(source.extents), len(target.extents))))
+    ]
+    (read, read_element), (written, written_element) = (
+        source.section(counts),
+        target.section(counts),
+    )
+    loops = "".join(
+        f"for (int {i} = 0; {i} < {count}; ++{i}) "
+        for i, count in zip(INDICES, counts, strict=False)
+    )
     way = random.choice(("", "", " in", " out"))
     barrier = "#pragma xmp barrier\n"
     return f"#ifdef _XCALABLEMP\n{barrier}#pragma xmp gmove{way}\n  {written} = {read};\n{barrier}#else\n  {loops}{written_element} = {read_element};\n#endif\n"
 
 
 def case(random):
-    one, other = (Array(random, name, [random.randint(4, 11) for _ in range(random.randint(1, 3))]) for name in "uv")
+    one, other = (
+        Array(random, name, [random.randint(4, 11) for _ in range(random.randint(1, 3))])
+        for name in "uv"
+    )
     steps = [one.declaration(), other.declaration(), "  long sum = 1;\n", one.fill(), other.fill()]
-    steps += [one.loop(f"{one.element()} *= 3;"), one.add_up(), gmove(random, one, other), gmove(random, other, one)]
-    return "  {\n" + "".join([*steps, one.add_up(), other.add_up()]) + '  SHOW("%ld\\n", sum);\n  }\n'
+    steps += [
+        one.loop(f"{one.element()} *= 3;"),
+        one.add_up(),
+        gmove(random, one, other),
+        gmove(random, other, one),
+    ]
+    return (
+        "  {\n" + "".join([*steps, one.add_up(), other.add_up()]) + '  SHOW("%ld\\n", sum);\n  }\n'
+    )
 
 
 def program(random, cases):
-    return '#include "serial.h"\nint main(void) {\n' + "".join(case(random) for _ in range(cases)) + "}\n"
+    return (
+        '#include "serial.h"\nint main(void) {\n'
+        + "".join(case(random) for _ in range(cases))
+        + "}\n"
+    )

@@ -40,7 +40,10 @@ class Programs(InFolder):
         source = HERE.parents[1] / "bench/directives/jacobi_xmp.c"
         result = self.attempt(HEDDLE, "cc", "--xmp", "-O2", "-fopt-info-vec", "-c", source)
         lines = source.read_text().splitlines()
-        vectorised = {int(line) for line in re.findall(r"xmp.c:(\d+):\d+: optimized: loop vectorized", result.stderr)}
+        vectorised = {
+            int(line)
+            for line in re.findall(r"xmp.c:(\d+):\d+: optimized: loop vectorized", result.stderr)
+        }
         stencils = [number for number, line in enumerate(lines, 1) if "[x + 1]" in line]
         self.assertEqual(len(stencils), 2)
         for number in stencils:
@@ -62,7 +65,10 @@ int main(int argc, char** argv) {
 
 class Mistakes(InFolder):
     def test_in_declarations(self):
-        self.assert_errors(["--xmp"], START + """double m[4][4], ones[10] = {1};
+        self.assert_errors(
+            ["--xmp"],
+            START
+            + """double m[4][4], ones[10] = {1};
 #pragma xmp template s(0:9, 0:9) ‸extra  // unknown clause 'extra'
 #pragma xmp template ‸t(4)  // already declared
 #pragma xmp template u(4, 4)
@@ -87,10 +93,14 @@ void f(int i) {
   for (i = 0; i < 9; i++) {}
 #pragma xmp loop on t(i)
   for (i = 0; ‸i < 9 && b[i]; i++) {}  // the test of a loop
-}""")
+}""",
+        )
 
     def test_in_statements(self):
-        self.assert_errors(["--xmp"], START + """void f(double* d, double x) {
+        self.assert_errors(
+            ["--xmp"],
+            START
+            + """void f(double* d, double x) {
 #pragma xmp reflect (‸a)  // has no shadow
 #pragma xmp reduction (+:‸d)  // is a pointer
 #pragma xmp task on ‸t(1, 2)  // has 1 dimensions, and not 2
@@ -102,20 +112,34 @@ void f(int i) {
 #pragma xmp loop on t(i) threads
   for (int i = 0; i < 9; i++) ‸x = a[i];  // every thread would assign the same 'x'
   ‸xmp_matmul(0, 0, 0);  // 'xmp_matmul' is not supported
-}""")
+}""",
+        )
 
     def test_other_languages_and_coarrays(self):
         self.assert_errors(["--xmp"], "int a[10]‸:[*];  // coarrays are not supported\n")
         self.assert_errors(["--xmp"], "#pragma xmp ‸nodes p(*)  // only in C\n", "bad.cpp")
-        self.assert_errors(["--xmp"], "program p\n  ‸!$XMP nodes p(*) ! // Fortran are not supported\nend\n", "bad.f90")
+        self.assert_errors(
+            ["--xmp"],
+            "program p\n  ‸!$XMP nodes p(*) ! // Fortran are not supported\nend\n",
+            "bad.f90",
+        )
 
     def test_at_run_time(self):
         for code, message in (
             ("#pragma xmp nodes q(3)\n", "the nodes q[3] cannot be made of 2 ranks"),
-            ("#pragma xmp loop on t(i)\nfor (int i = 0; i <= 10; i++) {}\n", "the index 10 is outside the loop's template"),
+            (
+                "#pragma xmp loop on t(i)\nfor (int i = 0; i <= 10; i++) {}\n",
+                "the index 10 is outside the loop's template",
+            ),
             ("#pragma xmp gmove\nb[0:3] = a[2:4];\n", "cannot assign 4 elements to 3"),
-            ("#pragma xmp task on p(1)\n{\n#pragma xmp barrier on p\n}\n", "an enclosing task has left out"),
-            ("double c[11];\n#pragma xmp align c[i] with t(i)\n", "indices 0 to 10 of t, which has 0 to 9"),
+            (
+                "#pragma xmp task on p(1)\n{\n#pragma xmp barrier on p\n}\n",
+                "an enclosing task has left out",
+            ),
+            (
+                "double c[11];\n#pragma xmp align c[i] with t(i)\n",
+                "indices 0 to 10 of t, which has 0 to 9",
+            ),
         ):
             self.build("--xmp", self.write("late.c", f"{START}int main(void) {{\n{code}}}"))
             result = self.attempt(MPIEXEC, "-n", 2, "./program")

@@ -186,7 +186,10 @@ class Files(InFolder):
         self.assert_read_refused("has the shape (z = 2, y = 2, x = 3)")
 
     def test_a_checkpoint_of_a_grid_with_other_coordinates_is_refused(self):
-        for change in (lambda y: y.setncattr("units", "degrees_north"), lambda y: y.__setitem__(0, 9)):
+        for change in (
+            lambda y: y.setncattr("units", "degrees_north"),
+            lambda y: y.__setitem__(0, 9),
+        ):
             self.values(1, "save")
             with netCDF4.Dataset(self.file, "a") as data:
                 change(data["y"])

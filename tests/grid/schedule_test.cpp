@@ -269,7 +269,8 @@ TEST(Files, RefuseAnotherRadiusAndATimeThatDoesNotRise) {
   netcdf_history history(path);
   history.append(5, {saved});
   for (const double time : {5.0, 1.0, double{NAN}}) {
-    EXPECT_THAT([&] { history.append(time, {saved}); }, ThrowsMessage<heddle::error>(HasSubstr("later")));
+    EXPECT_THAT([&] { history.append(time, {saved}); },
+                ThrowsMessage<heddle::error>(HasSubstr("later")));
   }
   std::filesystem::remove(path);
 }

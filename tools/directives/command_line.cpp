@@ -21,8 +21,10 @@ constexpr std::array<std::string_view, 16> joinable_options{
 
 bool takes_next_word(std::string_view option) {
   return option.starts_with("-X") ||
-         is_one_of(option, {"-u", "-T", "-z", "-e", "-B", "-std", "--std", "-arch", "-gencode", "-code", "-ccbin", "-rdc", "-cudart",
-                            "-target", "--param", "--sysroot", "-mllvm", "-dumpbase", "-dumpdir", "--compiler-options"});
+         is_one_of(option, {"-u",        "-T",     "-z",        "-e",       "-B",
+                            "-std",      "--std",  "-arch",     "-gencode", "-code",
+                            "-ccbin",    "-rdc",   "-cudart",   "-target",  "--param",
+                            "--sysroot", "-mllvm", "-dumpbase", "-dumpdir", "--compiler-options"});
 }
 
 /// GCC's and CMake's `@FILE`. One that cannot be read is a plain argument.
@@ -39,7 +41,8 @@ void expand(const std::string& word, std::vector<std::string>& all, int depth) {
 
 Argument option_at(std::span<const std::string> words) {
   const std::string& word = words.front();
-  const auto* joinable = std::ranges::find_if(joinable_options, [&](std::string_view one) { return word.starts_with(one); });
+  const auto* joinable = std::ranges::find_if(
+      joinable_options, [&](std::string_view one) { return word.starts_with(one); });
   const bool is_joinable = joinable != joinable_options.end();
   if (is_joinable && word != *joinable) {
     return {Role::option, std::string(*joinable), word.substr(joinable->size()), {word}};
@@ -54,7 +57,8 @@ Argument option_at(std::span<const std::string> words) {
 }
 
 bool is_fortran(const fs::path& file) {
-  return is_one_of(in_lower_case(file.extension().string()), {".f", ".for", ".f90", ".f95", ".f03", ".f08"});
+  return is_one_of(in_lower_case(file.extension().string()),
+                   {".f", ".for", ".f90", ".f95", ".f03", ".f08"});
 }
 
 void refuse_directives_in_fortran(const fs::path& file) {
@@ -64,14 +68,16 @@ void refuse_directives_in_fortran(const fs::path& file) {
     const std::size_t start = std::min(line.find_first_not_of(" \t"), line.size());
     if (start < line.size() && is_one_of(line.substr(start, 1), {"!", "c", "*"}) &&
         is_one_of(line.substr(start + 1, 4), {"$xmp", "$omp", "$oss", "$acc"})) {
-      throw Fault({file.string(), number, start + 1}, "directives in Fortran are not supported, only those in C and C++");
+      throw Fault({file.string(), number, start + 1},
+                  "directives in Fortran are not supported, only those in C and C++");
     }
   }
 }
 
 }  // namespace
 
-CommandLine::CommandLine(const std::string& driver, std::span<const std::string> given) : compiler(driver) {
+CommandLine::CommandLine(const std::string& driver, std::span<const std::string> given)
+    : compiler(driver) {
   std::vector<std::string> words;
   std::ranges::for_each(given, [&](const std::string& word) { expand(word, words, 0); });
   std::string forced_language;
@@ -100,7 +106,8 @@ CommandLine::CommandLine(const std::string& driver, std::span<const std::string>
 bool CommandLine::take_own(const std::string& word) {
   if (is_one_of(word, {"--ompss", "--ompss-2", "--xmp"})) {
     const Dialect wanted = word == "--xmp" ? Dialect::xmp : Dialect::ompss;
-    if (std::exchange(dialect, wanted) == (wanted == Dialect::xmp ? Dialect::ompss : Dialect::xmp)) {
+    if (std::exchange(dialect, wanted) ==
+        (wanted == Dialect::xmp ? Dialect::ompss : Dialect::xmp)) {
       throw std::runtime_error("give only one of --ompss and --xmp");
     }
   } else if (word.starts_with("--compiler=")) {
@@ -110,14 +117,16 @@ bool CommandLine::take_own(const std::string& word) {
   } else if (word == "--verbose" || word == "--help") {
     (word == "--help" ? wants_help : is_verbose) = true;
   } else {
-    return is_one_of(word, {"--cuda", "--opencl"});  // OmpSs's own compiler needs these, and this does not.
+    return is_one_of(
+        word, {"--cuda", "--opencl"});  // OmpSs's own compiler needs these, and this does not.
   }
   return true;
 }
 
 /// `usual` is the language of a .c file.
 void CommandLine::add_input(const std::string& path, Language usual, const std::string& forced) {
-  const std::string kind = forced.empty() || forced == "none" ? fs::path(path).extension().string() : forced;
+  const std::string kind =
+      forced.empty() || forced == "none" ? fs::path(path).extension().string() : forced;
   Argument input{Role::source, path, std::nullopt, {path}, kind == "c" ? Language::c : usual};
   if (kind == ".cl") {
     opencl_sources.emplace_back(path);
@@ -134,7 +143,9 @@ void CommandLine::add_input(const std::string& path, Language usual, const std::
 }
 
 bool CommandLine::has(std::initializer_list<std::string_view> options) const {
-  return std::ranges::any_of(arguments, [&](const Argument& one) { return one.role == Role::option && is_one_of(one.name, options); });
+  return std::ranges::any_of(arguments, [&](const Argument& one) {
+    return one.role == Role::option && is_one_of(one.name, options);
+  });
 }
 
 std::vector<std::string> CommandLine::values_of(std::string_view option) const {
@@ -148,7 +159,8 @@ std::vector<std::string> CommandLine::values_of(std::string_view option) const {
 }
 
 bool CommandLine::has_inputs() const {
-  return std::ranges::any_of(arguments, [](const Argument& one) { return one.role != Role::option; });
+  return std::ranges::any_of(arguments,
+                             [](const Argument& one) { return one.role != Role::option; });
 }
 
 std::vector<std::string> CommandLine::parser_flags(Language language) const {
@@ -156,16 +168,19 @@ std::vector<std::string> CommandLine::parser_flags(Language language) const {
   for (const Argument& option : arguments) {
     const std::string& name = option.name;
     const auto starts_with_any = [&](std::initializer_list<std::string_view> starts) {
-      return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
+      return std::ranges::any_of(starts,
+                                 [&](std::string_view start) { return name.starts_with(start); });
     };
     if (starts_with_any({"-std", "--std"}) && name != "-stdlib=libstdc++") {
       const std::string standard = option.value.value_or(name.substr(name.find('=') + 1));
-      if (name.starts_with("-stdlib") || (standard.find("++") != std::string::npos) == (language != Language::c)) {
+      if (name.starts_with("-stdlib") ||
+          (standard.find("++") != std::string::npos) == (language != Language::c)) {
         flags.push_back(name.starts_with("-stdlib") ? name : "-std=" + standard);
       }
     } else if (option.role == Role::option &&
-               starts_with_any({"-I", "-D", "-U", "-i", "-O", "-ansi", "-pthread", "-march=", "-mavx", "-msse", "-mfma", "-Wp,-D",
-                                "--sysroot", "-funsigned-char", "-fms-extensions"})) {
+               starts_with_any({"-I", "-D", "-U", "-i", "-O", "-ansi", "-pthread",
+                                "-march=", "-mavx", "-msse", "-mfma", "-Wp,-D", "--sysroot",
+                                "-funsigned-char", "-fms-extensions"})) {
       flags.insert(flags.end(), option.words.begin(), option.words.end());
     }
   }

@@ -31,7 +31,9 @@ struct CommandLine {
   [[nodiscard]] std::vector<std::string> values_of(std::string_view option) const;
   [[nodiscard]] bool has_inputs() const;
   [[nodiscard]] bool compiles() const { return !has({"-E", "-M", "-MM"}); }
-  [[nodiscard]] bool links() const { return compiles() && !has({"-c", "-S", "-r", "-fsyntax-only", "-dc", "-ptx", "-lib"}); }
+  [[nodiscard]] bool links() const {
+    return compiles() && !has({"-c", "-S", "-r", "-fsyntax-only", "-dc", "-ptx", "-lib"});
+  }
   /// The options that change what the parser sees.
   [[nodiscard]] std::vector<std::string> parser_flags(Language language) const;
 

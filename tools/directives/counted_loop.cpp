@@ -34,7 +34,8 @@ bool is_operand(Tokens tokens) {
 
 const Node& body_of_loop(const Node& statement) {
   if (header_of(statement).empty()) {
-    throw Fault(statement.place(), "the directive needs a `for` loop with three parts here, which no macro writes");
+    throw Fault(statement.place(),
+                "the directive needs a `for` loop with three parts here, which no macro writes");
   }
   return *statement.children.back();
 }
@@ -62,7 +63,8 @@ CountedLoop::CountedLoop(const Tree& tree, const Node& its_statement)
   variable = tree.look_up(index, {&statement, &body, nullptr});
   if (variable == nullptr || !(Variable(variable->cursor).is_integer() ||
                                Variable(variable->cursor).sort == Variable::Sort::dependent)) {
-    throw Fault(statement.place(), "the index of a loop under a directive must be an integer variable");
+    throw Fault(statement.place(),
+                "the index of a loop under a directive must be an integer variable");
   }
 }
 
@@ -73,7 +75,8 @@ void CountedLoop::reject(const Token& at, std::string_view part, std::string_vie
 
 void CountedLoop::read_start(Tokens start) {
   const std::size_t sign = find_outside_brackets(start, {"="});
-  if (index.empty() || sign + 1 == start.size() || find_outside_brackets(start, {","}) < start.size()) {
+  if (index.empty() || sign + 1 == start.size() ||
+      find_outside_brackets(start, {","}) < start.size()) {
     reject(*start.data(), "start", "`i = first` or `int i = first`");
   }
   first_ = span_of(start.subspan(sign + 1));
@@ -84,7 +87,8 @@ void CountedLoop::read_step(Tokens step) {
     return at < step.size() && is_one_of(step[at].text, any);
   };
   const std::size_t size = find_outside_brackets(step, {","}) == step.size() ? step.size() : 0;
-  if (size == 2 && ((is(0, {index}) && is(1, {"++", "--"})) || (is(1, {index}) && is(0, {"++", "--"})))) {
+  if (size == 2 &&
+      ((is(0, {index}) && is(1, {"++", "--"})) || (is(1, {index}) && is(0, {"++", "--"})))) {
     negates_step_ = is(0, {"--"}) || is(1, {"--"});
   } else if (size > 2 && is(0, {index}) && is(1, {"+=", "-="})) {
     negates_step_ = is(1, {"-="});
@@ -95,7 +99,8 @@ void CountedLoop::read_step(Tokens step) {
              find_outside_brackets(step.subspan(4), {"+", "-"}) == size - 4) {
     negates_step_ = true;
     step_ = span_of(step.subspan(4));
-  } else if (size > 4 && is(0, {index}) && is(1, {"="}) && is(size - 1, {index}) && is(size - 2, {"+"})) {
+  } else if (size > 4 && is(0, {index}) && is(1, {"="}) && is(size - 1, {index}) &&
+             is(size - 2, {"+"})) {
     step_ = span_of(step.subspan(2, size - 4));
   } else {
     reject(*step.data(), "step", "`i++`, `i--`, `i += step` or `i -= step`");
@@ -105,10 +110,13 @@ void CountedLoop::read_step(Tokens step) {
 
 void CountedLoop::read_test(Tokens test) {
   const std::initializer_list<std::string_view> comparisons{"<", "<=", ">", ">=", "!="};
-  const bool is_usual = test.size() > 2 && test[0].text == index && is_one_of(test[1].text, comparisons);
+  const bool is_usual =
+      test.size() > 2 && test[0].text == index && is_one_of(test[1].text, comparisons);
   const bool is_mirrored = test.size() > 2 && test.back().text == index &&
                            is_one_of(test[test.size() - 2].text, comparisons);
-  const Tokens limit = is_usual ? test.subspan(2) : is_mirrored ? test.first(test.size() - 2) : Tokens();
+  const Tokens limit = is_usual      ? test.subspan(2)
+                       : is_mirrored ? test.first(test.size() - 2)
+                                     : Tokens();
   if (!is_operand(limit) || mentions(joined(limit), index)) {
     reject(*test.data(), "test", "`i < bound`, `i <= bound`, `i > bound` or `i >= bound`");
   }
@@ -121,7 +129,9 @@ void CountedLoop::read_test(Tokens test) {
 
 // A macro may stand for several tokens, so even one gets brackets.
 
-std::string CountedLoop::first() const { return fmt::format("(long)({})", file_.changed_text(first_)); }
+std::string CountedLoop::first() const {
+  return fmt::format("(long)({})", file_.changed_text(first_));
+}
 
 std::string CountedLoop::bound() const {
   const std::string_view past = goes_up ? " + 1" : " - 1";
@@ -129,16 +139,20 @@ std::string CountedLoop::bound() const {
 }
 
 std::string CountedLoop::step() const {
-  const std::string size = step_.end == 0 ? "1" : fmt::format("(long)({})", file_.changed_text(step_));
+  const std::string size =
+      step_.end == 0 ? "1" : fmt::format("(long)({})", file_.changed_text(step_));
   return (negates_step_ ? "-" : "") + size;
 }
 
 void CountedLoop::set_range(std::string_view from, std::string_view until) const {
   // `auto i = ...` cannot name its own type.
-  const bool is_auto = std::ranges::count(file_.tokens_in({statement.span.begin, first_.begin}), "auto", &Token::text) > 0;
-  const std::string first_type = is_auto ? fmt::format("({}) + 0", file_.changed_text(first_)) : index;
+  const bool is_auto = std::ranges::count(file_.tokens_in({statement.span.begin, first_.begin}),
+                                          "auto", &Token::text) > 0;
+  const std::string first_type =
+      is_auto ? fmt::format("({}) + 0", file_.changed_text(first_)) : index;
   file_.replace(first_, fmt::format("(__typeof__({})){}", first_type, from));
-  file_.replace(test_, fmt::format("{0} {1} (__typeof__({0})){2}", index, goes_up ? '<' : '>', until));
+  file_.replace(test_,
+                fmt::format("{0} {1} (__typeof__({0})){2}", index, goes_up ? '<' : '>', until));
 }
 
 void CountedLoop::set_next_value(std::string_view value) const {

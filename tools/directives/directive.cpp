@@ -23,7 +23,8 @@ Place Directive::place_of(std::string_view at) const {
   const auto [first_changed, macro] =
       std::mismatch(tokens.begin(), tokens.end(), written.begin(), written.end(), is_same);
   const auto last_changed =
-      std::mismatch(tokens.rbegin(), tokens.rend(), written.rbegin(), written.rend(), is_same).first;
+      std::mismatch(tokens.rbegin(), tokens.rend(), written.rbegin(), written.rend(), is_same)
+          .first;
   if (token < first_changed) {
     return written.begin()[token - tokens.begin()].place;
   }

@@ -13,8 +13,11 @@ using Role = Argument::Role;
 /// For nvcc, from a command line that was written for the host's compiler.
 Command as_for_nvcc(const Argument& option) {
   const std::string& name = option.name;
-  if (is_one_of(name, {"-o", "-x", "-c", "-l", "-L", "-shared", "-rdynamic", "-Xlinker", "-ansi"}) || name.starts_with("-Wl,") ||
-      (name.starts_with("-std=") && name.find("++") == std::string::npos) || name.find("pedantic") != std::string::npos) {
+  if (is_one_of(name,
+                {"-o", "-x", "-c", "-l", "-L", "-shared", "-rdynamic", "-Xlinker", "-ansi"}) ||
+      name.starts_with("-Wl,") ||
+      (name.starts_with("-std=") && name.find("++") == std::string::npos) ||
+      name.find("pedantic") != std::string::npos) {
     return {};
   }
   if (name.starts_with("-std=")) {
@@ -23,14 +26,19 @@ Command as_for_nvcc(const Argument& option) {
   if (is_one_of(name, {"-iquote", "-idirafter"})) {
     return {"-I", *option.value};
   }
-  const bool is_for_host = name.starts_with("-f") || name.starts_with("-W") || (name.starts_with("-m") && !name.starts_with("-maxrreg")) ||
-                           is_one_of(name, {"-pthread", "-pipe", "-Ofast", "-Os", "-Og", "-O"}) || (name.starts_with("-g") && name != "-g" && !name.starts_with("-gencode"));
+  const bool is_for_host =
+      name.starts_with("-f") || name.starts_with("-W") ||
+      (name.starts_with("-m") && !name.starts_with("-maxrreg")) ||
+      is_one_of(name, {"-pthread", "-pipe", "-Ofast", "-Os", "-Og", "-O"}) ||
+      (name.starts_with("-g") && name != "-g" && !name.starts_with("-gencode"));
   return is_for_host ? Command{"-Xcompiler=" + name} : option.words;
 }
 
 bool is_only_for_nvcc(const Argument& option) {
-  return std::ranges::any_of(std::array{"-arch", "-gencode", "-code", "-Xptxas", "-lineinfo", "-maxrregcount", "--use_fast_math", "--expt"},
-                             [&](std::string_view start) { return option.name.starts_with(start); });
+  return std::ranges::any_of(
+      std::array{"-arch", "-gencode", "-code", "-Xptxas", "-lineinfo", "-maxrregcount",
+                 "--use_fast_math", "--expt"},
+      [&](std::string_view start) { return option.name.starts_with(start); });
 }
 
 class Driver {
@@ -48,24 +56,31 @@ class Driver {
         status = execute(nvcc_command(source));
       }
     }
-    const auto is_hosts = [&](const Argument& one) { return one.role != Role::option && !needs_own_nvcc(one); };
+    const auto is_hosts = [&](const Argument& one) {
+      return one.role != Role::option && !needs_own_nvcc(one);
+    };
     if (status == 0 && (line_.links() || std::ranges::any_of(line_.arguments, is_hosts))) {
       Command added = compile_flags(toolchain_.is_nvcc());
-      std::ranges::copy(line_.links() ? toolchain_.link_flags() : Command(), std::back_inserter(added));
+      std::ranges::copy(line_.links() ? toolchain_.link_flags() : Command(),
+                        std::back_inserter(added));
       status = execute(host_command(added));
     }
-    std::ranges::for_each(translations_, [&](const auto& entry) { correct_dependences_of(*entry.first, entry.second); });
+    std::ranges::for_each(translations_, [&](const auto& entry) {
+      correct_dependences_of(*entry.first, entry.second);
+    });
     return status;
   }
 
  private:
   [[nodiscard]] bool needs_own_nvcc(const Argument& argument) const {
-    return argument.role == Role::source && argument.language == Language::cuda && !toolchain_.is_nvcc();
+    return argument.role == Role::source && argument.language == Language::cuda &&
+           !toolchain_.is_nvcc();
   }
 
   /// Without a dialect, only a file that seems to have directives is worth parsing.
   [[nodiscard]] bool needs_translation(const Argument& source) const {
-    if (source.role != Role::source || !line_.compiles() || (source.name == "-" && line_.dialect == Dialect::none)) {
+    if (source.role != Role::source || !line_.compiles() ||
+        (source.name == "-" && line_.dialect == Dialect::none)) {
       return false;
     }
     if (!fs::is_regular_file(source.name)) {
@@ -74,8 +89,11 @@ class Driver {
       }
       return false;  // The compiler says what is wrong.
     }
-    const auto is_foreign = [](std::string_view sentinel, std::string_view /*name*/) { return is_one_of(sentinel, {"oss", "xmp", "acc"}); };
-    return line_.dialect != Dialect::none || !SourceFile(source.name, read_file(source.name), is_foreign).directives.empty();
+    const auto is_foreign = [](std::string_view sentinel, std::string_view /*name*/) {
+      return is_one_of(sentinel, {"oss", "xmp", "acc"});
+    };
+    return line_.dialect != Dialect::none ||
+           !SourceFile(source.name, read_file(source.name), is_foreign).directives.empty();
   }
 
   [[nodiscard]] fs::path folder_for(const Argument& source) const {
@@ -86,7 +104,10 @@ class Driver {
     Faults faults;
     for (const Argument& source : line_.arguments) {
       if (needs_translation(source)) {
-        faults.attempt([&] { translations_[&source] = translate(line_, toolchain_.reading_of(source), folder_for(source)); });
+        faults.attempt([&] {
+          translations_[&source] =
+              translate(line_, toolchain_.reading_of(source), folder_for(source));
+        });
       }
     }
     faults.throw_if_any();
@@ -97,18 +118,26 @@ class Driver {
   }
 
   [[nodiscard]] Command compile_flags(bool for_nvcc) const {
-    if (std::ranges::none_of(line_.arguments, [&](const Argument& one) { return one.role == Role::source && (for_nvcc || !needs_own_nvcc(one)); }) && line_.links()) {
+    if (std::ranges::none_of(line_.arguments,
+                             [&](const Argument& one) {
+                               return one.role == Role::source &&
+                                      (for_nvcc || !needs_own_nvcc(one));
+                             }) &&
+        line_.links()) {
       return {};
     }
-    const bool needs_openmp = std::ranges::any_of(translations_, [](const auto& entry) { return entry.second.needs_openmp; });
+    const bool needs_openmp = std::ranges::any_of(
+        translations_, [](const auto& entry) { return entry.second.needs_openmp; });
     Command flags = toolchain_.compile_flags(for_nvcc, needs_openmp);
     for (const auto& [source, translation] : translations_) {
       if (translation.path == source->name) {
         continue;
       }
       // Debuggers look for the user's file, and so do the includes that the parser has skipped.
-      const fs::path home = fs::path(source->name).has_parent_path() ? fs::path(source->name).parent_path() : ".";
-      const std::string mapping = fmt::format("-fdebug-prefix-map={}={}", folder_for(*source).string(), home.string());
+      const fs::path home =
+          fs::path(source->name).has_parent_path() ? fs::path(source->name).parent_path() : ".";
+      const std::string mapping =
+          fmt::format("-fdebug-prefix-map={}={}", folder_for(*source).string(), home.string());
       if (!for_nvcc) {
         flags.push_back(mapping);
       }
@@ -122,13 +151,15 @@ class Driver {
     if (line_.links()) {
       return folder_for(source).replace_extension(".o");
     }
-    return outputs.empty() ? fs::path(source.name).filename().replace_extension(".o") : fs::path(outputs.back());
+    return outputs.empty() ? fs::path(source.name).filename().replace_extension(".o")
+                           : fs::path(outputs.back());
   }
 
   [[nodiscard]] Command nvcc_command(const Argument& source) const {
     Command command{toolchain_.nvcc()};
     for (const Argument& option : line_.arguments) {
-      std::ranges::copy(option.role == Role::option ? as_for_nvcc(option) : Command(), std::back_inserter(command));
+      std::ranges::copy(option.role == Role::option ? as_for_nvcc(option) : Command(),
+                        std::back_inserter(command));
     }
     std::ranges::copy(compile_flags(true), std::back_inserter(command));
     command.insert(command.end(), {"-x", "cu", path_of(source)});
@@ -144,8 +175,10 @@ class Driver {
     Command command{line_.compiler};
     for (const Argument& argument : line_.arguments) {
       if (argument.role == Role::source && (!needs_own_nvcc(argument) || line_.links())) {
-        command.push_back(needs_own_nvcc(argument) ? object_for(argument).string() : path_of(argument));
-      } else if (argument.role != Role::source && (toolchain_.is_nvcc() || !is_only_for_nvcc(argument))) {
+        command.push_back(needs_own_nvcc(argument) ? object_for(argument).string()
+                                                   : path_of(argument));
+      } else if (argument.role != Role::source &&
+                 (toolchain_.is_nvcc() || !is_only_for_nvcc(argument))) {
         std::ranges::copy(argument.words, std::back_inserter(command));
       }
     }
@@ -158,7 +191,8 @@ class Driver {
 
   /// A Makefile may compile each .cl file, though its kernels are embedded where they are declared.
   int make_empty_objects() {
-    const fs::path empty = scratch_.path() / line_.opencl_sources.front().filename().replace_extension(".c");
+    const fs::path empty =
+        scratch_.path() / line_.opencl_sources.front().filename().replace_extension(".c");
     write_file(empty, "typedef int heddle_nothing;\n");
     return execute(host_command({empty}));
   }
@@ -175,11 +209,13 @@ class Driver {
     if (candidates.empty() && line_.has({"-MD", "-MMD"})) {
       candidates = {stem + ".d", "a-" + stem + ".d"};
       for (const std::string& output : line_.values_of("-o")) {
-        candidates = {fs::path(output).replace_extension(".d"), fmt::format("{}-{}.d", output, stem)};
+        candidates = {fs::path(output).replace_extension(".d"),
+                      fmt::format("{}-{}.d", output, stem)};
       }
     }
     for (const std::string& file : candidates) {
-      if (fs::is_regular_file(file) && read_file(file).find(scratch_.path().filename().string()) != std::string::npos) {
+      if (fs::is_regular_file(file) &&
+          read_file(file).find(scratch_.path().filename().string()) != std::string::npos) {
         correct_dependences(file, translation);
       }
     }

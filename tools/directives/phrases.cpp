@@ -54,12 +54,15 @@ struct Brackets;
 struct Atom : sor<Number, plus<Letter>, Quoted<'"'>, Quoted<'\''>, Brackets> {};
 struct Anything : star<sor<Atom, not_one<'(', ')', '[', ']', '{', '}'>>> {};
 template <char Open, char Close>
-struct Pair : seq<one<Open>, Anything, expect<one<Close>, "a bracket that closes the one before">> {};
+struct Pair : seq<one<Open>, Anything, expect<one<Close>, "a bracket that closes the one before">> {
+};
 struct Brackets : sor<Pair<'(', ')'>, Pair<'[', ']'>, Pair<'{', '}'>> {};
 
 struct Terms;
-struct Choice : seq<one<'?'>, opt<Terms>, expect<one<':'>, "the ':' of a conditional expression">> {};
-struct Terms : plus<sor<Atom, two<':'>, Choice, not_one<'(', ')', '[', ']', '{', '}', ',', ':', ';'>>> {};
+struct Choice : seq<one<'?'>, opt<Terms>, expect<one<':'>, "the ':' of a conditional expression">> {
+};
+struct Terms
+    : plus<sor<Atom, two<':'>, Choice, not_one<'(', ')', '[', ']', '{', '}', ',', ':', ';'>>> {};
 struct Expression : kept<Part::expression, Terms> {};
 
 struct Separator : kept<Part::mark, one<':', ';'>, Blanks> {};
@@ -68,15 +71,21 @@ struct Subscript : seq<Sign<'['>, Range, expect<Sign<']'>, "']'">> {};
 
 struct Lvalue;
 struct Group : kept<Part::group, Pair<'(', ')'>, Blanks> {};
-struct Name : kept<Part::name, opt<two<':'>>, list<seq<not_at<digit>, plus<Letter>>, two<':'>, space>, Blanks> {};
-struct Shape : kept<Part::shape, Sign<'['>, expect<Expression, "an extent">, expect<Sign<']'>, "']'">> {};
+struct Name : kept<Part::name, opt<two<':'>>,
+                   list<seq<not_at<digit>, plus<Letter>>, two<':'>, space>, Blanks> {};
+struct Shape
+    : kept<Part::shape, Sign<'['>, expect<Expression, "an extent">, expect<Sign<']'>, "']'">> {};
 struct Cast : seq<Pair<'(', ')'>, Blanks, at<sor<Letter, one<'&'>>>> {};
 struct Prefix : kept<Part::prefix, sor<Sign<'*'>, Sign<'&'>, Cast>> {};
-struct Member : kept<Part::member, sor<Sign<'.'>, Sign<'-', '>'>>, expect<Word, "a member's name">> {};
+struct Member
+    : kept<Part::member, sor<Sign<'.'>, Sign<'-', '>'>>, expect<Word, "a member's name">> {};
 struct Operand : sor<Name, seq<Sign<'('>, Lvalue, Sign<')'>>, Group> {};
-struct Lvalue : kept<Part::lvalue, star<Shape>, star<Prefix>, Operand, star<sor<Subscript, Member, Group>>> {};
+struct Lvalue
+    : kept<Part::lvalue, star<Shape>, star<Prefix>, Operand, star<sor<Subscript, Member, Group>>> {
+};
 
-struct Iterator : kept<Part::iterator, plus<Word>, expect<Sign<'='>, "'=' and the iterator's range">, Range> {};
+struct Iterator
+    : kept<Part::iterator, plus<Word>, expect<Sign<'='>, "'=' and the iterator's range">, Range> {};
 struct Multiple : kept<Part::multiple, Sign<'{'>, expect<Lvalue, "a variable or a section">,
                        expect<sor<Sign<','>, Sign<':'>>, "a comma and an iterator">,
                        List<Iterator, "an iterator, as in k = 0;n">, expect<Sign<'}'>, "'}'">> {};
@@ -86,9 +95,11 @@ struct Clause : kept<Part::clause, Word,
                      opt<one<'('>, kept<Part::arguments, Anything>, expect<Sign<')'>, "')'">>> {};
 struct Clauses : seq<Blanks, star<Clause, opt<Sign<','>>>, expect<eof, "a clause">> {};
 
-struct Iterators : seq<keyword<'i', 't', 'e', 'r', 'a', 't', 'o', 'r'>, Blanks, Sign<'('>,
-                       List<Iterator, "an iterator">, expect<Sign<')'>, "')'">, expect<Sign<','>, "','">> {};
-struct Depend : Whole<opt<Iterators>, expect<Word, "a kind of dependence">, expect<Sign<':'>, "':'">, Regions> {};
+struct Iterators
+    : seq<keyword<'i', 't', 'e', 'r', 'a', 't', 'o', 'r'>, Blanks, Sign<'('>,
+          List<Iterator, "an iterator">, expect<Sign<')'>, "')'">, expect<Sign<','>, "','">> {};
+struct Depend : Whole<opt<Iterators>, expect<Word, "a kind of dependence">,
+                      expect<Sign<':'>, "':'">, Regions> {};
 
 struct Location : seq<Sign<'/'>, List<Word, "a variable">, expect<Sign<'/'>, "'/'">> {};
 struct Reduction : Whole<expect<kept<Part::mark, plus<not_one<':'>>>, "an operator">,
@@ -114,7 +125,9 @@ struct TreeNode : parse_tree::basic_node<TreeNode> {
 };
 
 template <class Rule>
-struct Selector : std::bool_constant<requires { Rule::part; }> {};
+    struct Selector : std::bool_constant < requires {
+  Rule::part;
+}>{};
 
 Phrase phrase_of(const TreeNode& node) {
   Phrase phrase{.part = node.part, .text = node.is_root() ? "" : node.string_view(), .parts = {}};
@@ -150,7 +163,8 @@ void check_limits(std::string_view text) {
   std::size_t choices = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     brackets += std::string_view("([{").find(text[at]) != std::string_view::npos ? 1U : 0U;
-    brackets -= std::string_view(")]}").find(text[at]) != std::string_view::npos && brackets > 0 ? 1U : 0U;
+    brackets -=
+        std::string_view(")]}").find(text[at]) != std::string_view::npos && brackets > 0 ? 1U : 0U;
     choices += text[at] == '?' ? 1U : 0U;
     if (brackets > deepest_nesting || choices > 4 * deepest_nesting) {
       throw SyntaxFault{text.substr(at), "a directive may nest at most 64 brackets and 256 '?'"};

@@ -11,22 +11,22 @@ enum class Part {
   none,
   word,
   expression,
-  arguments,    // What a pair of round brackets holds, unparsed.
-  clause,       // word [arguments]
-  mark,         // Punctuation that means something.
-  subscript,    // Expressions, with the marks `:` or `;` between them. Any may be left out.
-  lvalue,       // shape... prefix... operand suffix...
-  shape,        // expression
-  prefix,       // `*`, `&` or a cast
-  name,         // An operand, as are an lvalue and a group.
-  group,        // Anything in round brackets. After an operand it is a call.
-  member,       // A suffix, as are a subscript and a group.
-  multiple,     // lvalue iterator...
-  iterator,     // word subscript
-  item,         // [word] [round | square]
-  round,        // subscript...
-  square,       // subscript...
-  variable,     // lvalue word...
+  arguments,  // What a pair of round brackets holds, unparsed.
+  clause,     // word [arguments]
+  mark,       // Punctuation that means something.
+  subscript,  // Expressions, with the marks `:` or `;` between them. Any may be left out.
+  lvalue,     // shape... prefix... operand suffix...
+  shape,      // expression
+  prefix,     // `*`, `&` or a cast
+  name,       // An operand, as are an lvalue and a group.
+  group,      // Anything in round brackets. After an operand it is a call.
+  member,     // A suffix, as are a subscript and a group.
+  multiple,   // lvalue iterator...
+  iterator,   // word subscript
+  item,       // [word] [round | square]
+  round,      // subscript...
+  square,     // subscript...
+  variable,   // lvalue word...
 };
 
 struct Phrase {

@@ -25,7 +25,8 @@ int run(const Command& command, const std::optional<fs::path>& log) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (log) {
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log->c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log->c_str(),
+                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   }
   pid_t child = 0;

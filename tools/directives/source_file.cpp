@@ -26,7 +26,8 @@ std::string line_ends_in(std::string_view text) {
 
 /// From a token that starts a line.
 Tokens rest_of_line(Tokens tokens) {
-  const auto next = std::find_if(tokens.begin() + 1, tokens.end(), std::mem_fn(&Token::starts_line));
+  const auto next =
+      std::find_if(tokens.begin() + 1, tokens.end(), std::mem_fn(&Token::starts_line));
   return {tokens.begin(), next};
 }
 
@@ -59,7 +60,9 @@ std::string probe_for(Tokens tokens) {
 }  // namespace
 
 SourceFile::SourceFile(std::string its_path, std::string_view contents, const Filter& is_directive)
-    : path(std::move(its_path)), tokens_(tokenise(contents)), line_starts_(find_line_starts(contents)) {
+    : path(std::move(its_path)),
+      tokens_(tokenise(contents)),
+      line_starts_(find_line_starts(contents)) {
   read_line_marks();
   std::size_t copied = 0;
   for (Tokens rest = tokens_; !rest.empty(); rest = rest.subspan(rest_of_line(rest).size())) {
@@ -92,7 +95,8 @@ void SourceFile::add_directive(Tokens line, std::string_view as_written) {
     added.words.push_back({token.text, place_of(token.begin)});
   }
   added.begin = text_.size();
-  text_ += probe_for(line.subspan(std::min<std::size_t>(line.size(), 4))) + line_ends_in(as_written);
+  text_ +=
+      probe_for(line.subspan(std::min<std::size_t>(line.size(), 4))) + line_ends_in(as_written);
   added.end = text_.size();
 }
 
@@ -162,7 +166,8 @@ void SourceFile::replace(Span span, std::string replacement) {
 }
 
 void SourceFile::replace(Span span, Code code, const Place& origin) {
-  add({span.begin, std::ssize(changes_)}, {.end = span.end, .code = std::move(code), .origin = origin});
+  add({span.begin, std::ssize(changes_)},
+      {.end = span.end, .code = std::move(code), .origin = origin});
 }
 
 void SourceFile::replace(const Directive& directive, Code code) {
@@ -186,7 +191,8 @@ void SourceFile::keep_as_written(const Directive& directive) {
 }
 
 /// What is only inserted comes before what replaces, and of two replacements the longer one counts.
-std::vector<std::pair<std::size_t, const SourceFile::Change*>> SourceFile::changes_in(Span span) const {
+std::vector<std::pair<std::size_t, const SourceFile::Change*>> SourceFile::changes_in(
+    Span span) const {
   std::vector<std::pair<std::size_t, const Change*>> all;
   for (auto at = changes_.lower_bound({span.begin, -std::ssize(changes_) - 1});
        at != changes_.end() && at->first.first <= span.end; ++at) {
@@ -265,18 +271,22 @@ class SourceFile::Writer {
  private:
   void mark(const Place& place, bool names_file) {
     if (marks_lines_) {
-      output += fmt::format("#line {}{}\n", place.line, names_file ? " " + quoted_for_c(place.file) : "");
+      output +=
+          fmt::format("#line {}{}\n", place.line, names_file ? " " + quoted_for_c(place.file) : "");
     }
   }
 
   /// Code that closes blocks ends at the depth of the line before. Other code starts at the next's.
   [[nodiscard]] long indentation_for(const Code& code, std::size_t offset) const {
-    const auto closed = std::ranges::count(code.lines, "}") -
-                        std::ranges::count_if(code.lines, [](auto& line) { return line.ends_with('{'); });
+    const auto closed =
+        std::ranges::count(code.lines, "}") -
+        std::ranges::count_if(code.lines, [](auto& line) { return line.ends_with('{'); });
     const Tokens next = file_.code_from(offset);
-    const std::size_t nearby = closed > 0 || next.empty() ? std::max<std::size_t>(offset, 1) - 1 : next[0].begin;
+    const std::size_t nearby =
+        closed > 0 || next.empty() ? std::max<std::size_t>(offset, 1) - 1 : next[0].begin;
     const std::size_t start = file_.line_starts_[line_at(file_.line_starts_, nearby) - 1];
-    const std::size_t blanks = std::min(file_.text_.find_first_not_of(" \t", start), nearby) - start;
+    const std::size_t blanks =
+        std::min(file_.text_.find_first_not_of(" \t", start), nearby) - start;
     return static_cast<long>(blanks) + (2 * std::max(closed, 0L));
   }
 

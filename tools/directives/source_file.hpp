@@ -25,7 +25,9 @@ struct Span {
   std::size_t end = 0;
 };
 
-[[nodiscard]] inline Span span_of(Tokens tokens) { return {tokens.front().begin, tokens.back().end}; }
+[[nodiscard]] inline Span span_of(Tokens tokens) {
+  return {tokens.front().begin, tokens.back().end};
+}
 
 /// Offsets are in text(), where each directive has become a *probe*: a pragma that makes the parser
 /// report it, with its macros expanded. Every other byte keeps its line and its column.
@@ -47,7 +49,9 @@ class SourceFile {
 
   [[nodiscard]] Tokens tokens() const { return tokens_; }
   [[nodiscard]] Tokens tokens_in(Span span) const;
-  [[nodiscard]] Tokens tokens_from(std::size_t offset) const { return tokens_in({offset, text_.size()}); }
+  [[nodiscard]] Tokens tokens_from(std::size_t offset) const {
+    return tokens_in({offset, text_.size()});
+  }
   /// The same, from the first that is not on a preprocessor's line.
   [[nodiscard]] Tokens code_from(std::size_t offset) const;
 
@@ -58,7 +62,9 @@ class SourceFile {
 
   /// Within a line. Making the same change twice is harmless.
   void replace(Span span, std::string replacement);
-  void insert(std::size_t offset, std::string addition) { replace({offset, offset}, std::move(addition)); }
+  void insert(std::size_t offset, std::string addition) {
+    replace({offset, offset}, std::move(addition));
+  }
   /// On lines of their own, which all count as the line of `origin`.
   void replace(Span span, Code code, const Place& origin);
   void replace(const Directive& directive, Code code);

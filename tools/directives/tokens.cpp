@@ -98,7 +98,8 @@ std::pair<Token::Kind, std::size_t> next_token(std::string_view rest) {
     return {word, name.size()};
   }
   if (rest[0] == '"' || rest[0] == '\'') {
-    return {literal_length(rest) > 0 ? literal : mark, std::max<std::size_t>(literal_length(rest), 1)};
+    return {literal_length(rest) > 0 ? literal : mark,
+            std::max<std::size_t>(literal_length(rest), 1)};
   }
   const auto* found =
       std::ranges::find_if(long_marks, [&](std::string_view one) { return rest.starts_with(one); });

@@ -10,7 +10,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void append(Command& command, const Command& more) { command.insert(command.end(), more.begin(), more.end()); }
+void append(Command& command, const Command& more) {
+  command.insert(command.end(), more.begin(), more.end());
+}
 
 Command words_of(std::string_view list) {
   Command words;
@@ -24,7 +26,9 @@ Command words_of(std::string_view list) {
 fs::path includes() { return tool::installed(installation::includes_from_here); }
 
 /// `-Xlinker` is the one spelling that GCC, Clang and nvcc share.
-Command library_folder(const fs::path& folder) { return {"-L" + folder.string(), "-Xlinker", "-rpath=" + folder.string()}; }
+Command library_folder(const fs::path& folder) {
+  return {"-L" + folder.string(), "-Xlinker", "-rpath=" + folder.string()};
+}
 
 /// The parser takes CUDA as C++, so it must be told what nvcc knows by itself.
 constexpr std::string_view cuda_prelude = R"(#include <cuda_runtime.h>
@@ -35,18 +39,23 @@ constexpr std::string_view cuda_prelude = R"(#include <cuda_runtime.h>
 
 }  // namespace
 
-Toolchain::Toolchain(const CommandLine& line, fs::path scratch) : line_(line), scratch_(std::move(scratch)) {
-  for (const std::string& name : {is_nvcc() ? line.compiler : "nvcc", std::string("/usr/local/cuda/bin/nvcc")}) {
+Toolchain::Toolchain(const CommandLine& line, fs::path scratch)
+    : line_(line), scratch_(std::move(scratch)) {
+  for (const std::string& name :
+       {is_nvcc() ? line.compiler : "nvcc", std::string("/usr/local/cuda/bin/nvcc")}) {
     if (const std::optional<fs::path> found = cuda_ ? std::nullopt : find_program(name)) {
       cuda_ = found->parent_path().parent_path();
     }
   }
   if (line.dialect == Dialect::xmp && installation::mpi_libraries.empty()) {
-    throw std::runtime_error("--xmp needs MPI, and this Heddle was built without it; see heddle info");
+    throw std::runtime_error(
+        "--xmp needs MPI, and this Heddle was built without it; see heddle info");
   }
 }
 
-bool Toolchain::is_nvcc() const { return fs::path(line_.compiler).filename().string().starts_with("nvcc"); }
+bool Toolchain::is_nvcc() const {
+  return fs::path(line_.compiler).filename().string().starts_with("nvcc");
+}
 
 std::string Toolchain::nvcc() const {
   if (!cuda_) {
@@ -65,14 +74,15 @@ Command Toolchain::dialect_flags() const {
   add_folder(includes());
   if (line_.dialect == Dialect::ompss) {
     add_folder(includes() / "heddle/dialects/ompss");
-    append(flags, {"-D_OMPSS=1", "-D_OMPSS_2=1", "-include", includes() / "heddle/dialects/ompss/nanos.h"});
+    append(flags, {"-D_OMPSS=1", "-D_OMPSS_2=1", "-include", "heddle/dialects/ompss/nanos.h"});
     if (cuda_) {
       add_folder(*cuda_ / "include");
     }
   } else if (line_.dialect == Dialect::xmp) {
     add_folder(includes() / "heddle/dialects/xmp");
     std::ranges::for_each(words_of(installation::mpi_folders), add_folder);
-    append(flags, {"-D_XCALABLEMP=1", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX", "-include", includes() / "heddle/detail/xmp.h"});
+    append(flags, {"-D_XCALABLEMP=1", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX", "-include",
+                   "heddle/detail/xmp.h"});
   }
   return flags;
 }
@@ -115,11 +125,14 @@ Command Toolchain::link_flags() const {
 std::vector<fs::path> Toolchain::compilers_folders(Language language) const {
   const fs::path log = scratch_ / "folders";
   const bool asks_host = is_nvcc() || language == Language::cuda;
-  run({asks_host ? "c++" : line_.compiler, "-E", "-v", "-x", language == Language::c ? "c" : "c++", "/dev/null"}, log);
+  run({asks_host ? "c++" : line_.compiler, "-E", "-v", "-x", language == Language::c ? "c" : "c++",
+       "/dev/null"},
+      log);
   std::vector<fs::path> folders;
   std::istringstream lines(read_file(log));
   for (std::string line; std::getline(lines, line);) {
-    if (std::error_code ignored; line.starts_with(" /") && fs::is_directory(line.substr(1), ignored)) {
+    if (std::error_code ignored;
+        line.starts_with(" /") && fs::is_directory(line.substr(1), ignored)) {
       folders.emplace_back(line.substr(1));
     }
   }
@@ -127,15 +140,19 @@ std::vector<fs::path> Toolchain::compilers_folders(Language language) const {
 }
 
 Reading Toolchain::reading_of(const Argument& source) const {
-  Reading reading{.path = source.name, .language = source.language, .flags = line_.parser_flags(source.language)};
-  append(reading.flags, {"-x", source.language == Language::c ? "c" : "c++", "-resource-dir", std::string(installation::clang_resources)});
+  Reading reading{.path = source.name,
+                  .language = source.language,
+                  .flags = line_.parser_flags(source.language)};
+  append(reading.flags, {"-x", source.language == Language::c ? "c" : "c++", "-resource-dir",
+                         std::string(installation::clang_resources)});
   if (line_.dialect == Dialect::ompss || line_.has({"-fopenmp"})) {
     reading.flags.emplace_back("-D_OPENMP=201511");
   }
   if (source.language == Language::cuda) {
     static_cast<void>(nvcc());
     write_file(scratch_ / "cuda.h", cuda_prelude);
-    append(reading.flags, {"-isystem", *cuda_ / "include", "-isystem", *cuda_ / "include/cccl", "-include", scratch_ / "cuda.h"});
+    append(reading.flags, {"-isystem", *cuda_ / "include", "-isystem", *cuda_ / "include/cccl",
+                           "-include", scratch_ / "cuda.h"});
   }
   append(reading.flags, dialect_flags());
   reading.system_folders = compilers_folders(source.language);
@@ -143,12 +160,14 @@ Reading Toolchain::reading_of(const Argument& source) const {
     append(reading.flags, {"-idirafter", folder});
   }
   Command others = words_of(installation::mpi_folders);
-  append(others, {"/usr/include", "/usr/lib", std::string(installation::clang_resources), includes() / "heddle", scratch_});
+  append(others, {"/usr/include", "/usr/lib", std::string(installation::clang_resources),
+                  includes() / "heddle", scratch_});
   if (cuda_ && *cuda_ != "/usr") {
     others.push_back(*cuda_);
   }
   reading.system_folders.insert(reading.system_folders.end(), others.begin(), others.end());
-  std::ranges::transform(reading.system_folders, reading.system_folders.begin(), [](const fs::path& one) { return fs::weakly_canonical(one); });
+  std::ranges::transform(reading.system_folders, reading.system_folders.begin(),
+                         [](const fs::path& one) { return fs::weakly_canonical(one); });
   return reading;
 }
 

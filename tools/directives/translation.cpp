@@ -15,7 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_directive_for(Dialect dialect, std::string_view sentinel, std::string_view name) {
-  return is_one_of(sentinel, {"oss", "xmp", "acc"}) || (sentinel == "omp" && dialect == Dialect::ompss && !ompss::is_left_to_openmp(name));
+  return is_one_of(sentinel, {"oss", "xmp", "acc"}) ||
+         (sentinel == "omp" && dialect == Dialect::ompss && !ompss::is_left_to_openmp(name));
 }
 
 void check_sentinel(const Directive& directive, Dialect dialect) {
@@ -23,7 +24,8 @@ void check_sentinel(const Directive& directive, Dialect dialect) {
     directive.fail({}, "OpenACC is not supported");
   }
   if (dialect != (directive.sentinel == "xmp" ? Dialect::xmp : Dialect::ompss)) {
-    directive.fail({}, fmt::format("this directive needs {}", directive.sentinel == "xmp" ? "--xmp" : "--ompss"));
+    directive.fail({}, fmt::format("this directive needs {}",
+                                   directive.sentinel == "xmp" ? "--xmp" : "--ompss"));
   }
 }
 
@@ -36,11 +38,17 @@ void refuse_pragma_operators(const SourceFile& file, Dialect dialect, Faults& fa
     }
     const std::string& literal = tokens[at + 2].text;
     const bool is_operator = tokens[at].text == "_Pragma" && literal.starts_with('"');
-    const std::vector<Token> words = is_operator ? tokenise(literal.substr(1)) : std::vector{tokens[at + 2], tokens[at + 3]};
-    const bool is_for_tasks = words.size() > 1 && (words[1].text.starts_with("task") || words[1].text == "target");
-    if (words.size() > 1 && words[1].is_word() && is_directive_for(dialect, words[0].text, words[1].text) &&
+    const std::vector<Token> words =
+        is_operator ? tokenise(literal.substr(1)) : std::vector{tokens[at + 2], tokens[at + 3]};
+    const bool is_for_tasks =
+        words.size() > 1 && (words[1].text.starts_with("task") || words[1].text == "target");
+    if (words.size() > 1 && words[1].is_word() &&
+        is_directive_for(dialect, words[0].text, words[1].text) &&
         (is_for_tasks || (is_operator && words[0].text != "omp") || words[0].text == "xmp")) {
-      faults.add(file.place_of(tokens[at].begin).say("error", "a directive inside _Pragma or a macro is not supported; write it as #pragma"));
+      faults.add(
+          file.place_of(tokens[at].begin)
+              .say("error",
+                   "a directive inside _Pragma or a macro is not supported; write it as #pragma"));
     }
   }
 }
@@ -51,7 +59,9 @@ void guard_skipped_directives(SourceFile& file) {
     if (!directive.is_active && directive.sentinel == "omp" && !directive.name.starts_with("ta")) {
       file.keep_as_written(directive);
     } else if (!directive.is_active) {
-      file.replace({directive.begin, directive.end}, "#error \"heddle has not translated this directive, since Clang would skip it\"");
+      file.replace(
+          {directive.begin, directive.end},
+          "#error \"heddle has not translated this directive, since Clang would skip it\"");
     }
   }
 }
@@ -59,16 +69,24 @@ void guard_skipped_directives(SourceFile& file) {
 /// A changed header has a copy, so every file on the way to it needs one too.
 class Copies {
  public:
-  Copies(const Unit& unit, Translation& translation) : unit_(unit), stem_(fs::path(unit.reading.path).stem().string()) {
+  Copies(const Unit& unit, Translation& translation)
+      : unit_(unit), stem_(fs::path(unit.reading.path).stem().string()) {
     const std::vector<Inclusion> inclusions = unit.inclusions();
-    std::ranges::for_each(unit.files(), [&](SourceFile* file) { file->is_changed() ? add(file) : void(); });
+    std::ranges::for_each(unit.files(),
+                          [&](SourceFile* file) { file->is_changed() ? add(file) : void(); });
     for (std::size_t known = 0; std::exchange(known, names_.size()) != names_.size();) {
-      std::ranges::for_each(inclusions, [&](const Inclusion& one) { names_.contains(one.of) ? add(one.from) : void(); });
+      std::ranges::for_each(inclusions, [&](const Inclusion& one) {
+        names_.contains(one.of) ? add(one.from) : void();
+      });
     }
     for (const auto& [file, name] : names_) {
-      const auto includes_it = [&, wanted = file](const Inclusion& one) { return one.of == wanted; };
+      const auto includes_it = [&, wanted = file](const Inclusion& one) {
+        return one.of == wanted;
+      };
       if (file != &unit.main_file() && std::ranges::none_of(inclusions, includes_it)) {
-        throw Fault({file->path, 1, 1}, "this file has directives or uses them, so a source must #include it; -include cannot");
+        throw Fault(
+            {file->path, 1, 1},
+            "this file has directives or uses them, so a source must #include it; -include cannot");
       }
     }
     for (const auto& [from, name, included] : inclusions) {
@@ -108,8 +126,10 @@ class Copies {
  private:
   void add(SourceFile* file) {
     const fs::path path(file->path);
-    names_.try_emplace(file, file == &unit_.main_file() ? fmt::format("{}.heddle{}", stem_, path.extension().string())
-                                                        : fmt::format("{}.heddle.{}.{}", stem_, names_.size(), path.filename().string()));
+    names_.try_emplace(
+        file, file == &unit_.main_file()
+                  ? fmt::format("{}.heddle{}", stem_, path.extension().string())
+                  : fmt::format("{}.heddle.{}.{}", stem_, names_.size(), path.filename().string()));
   }
 
   const Unit& unit_;
@@ -135,15 +155,21 @@ ompss::KernelSources kernel_sources_in(const CommandLine& line) {
 
 Translation translate(const CommandLine& line, Reading reading, const fs::path& folder) {
   const Dialect dialect = line.dialect;
-  reading.is_directive = [=](std::string_view sentinel, std::string_view name) { return is_directive_for(dialect, sentinel, name); };
+  reading.is_directive = [=](std::string_view sentinel, std::string_view name) {
+    return is_directive_for(dialect, sentinel, name);
+  };
   reading.hide_foreign_syntax = [language = reading.language](SourceFile& file) {
     language == Language::cuda ? ompss::hide_launches(file) : xmp::hide_assignments(file);
   };
   Unit unit(std::move(reading));
   Translation translation{.path = unit.reading.path};
   Faults faults;
-  std::ranges::for_each(unit.directives, [&](const Directive* one) { faults.attempt([&] { check_sentinel(*one, dialect); }); });
-  std::ranges::for_each(unit.files(), [&](const SourceFile* file) { refuse_pragma_operators(*file, dialect, faults); });
+  std::ranges::for_each(unit.directives, [&](const Directive* one) {
+    faults.attempt([&] { check_sentinel(*one, dialect); });
+  });
+  std::ranges::for_each(unit.files(), [&](const SourceFile* file) {
+    refuse_pragma_operators(*file, dialect, faults);
+  });
   faults.throw_if_any();
   if (!unit.directives.empty() || unit.has_coarrays()) {
     unit.require_no_errors();
@@ -167,7 +193,8 @@ void correct_dependences(const fs::path& file, const Translation& translation) {
   for (const auto& [seen, own] : translation.aliases) {
     const std::string wrong = escaped_for_make(seen);
     const std::string right = escaped_for_make(own);
-    for (std::size_t at = rules.find(wrong); at != std::string::npos; at = rules.find(wrong, at + right.size())) {
+    for (std::size_t at = rules.find(wrong); at != std::string::npos;
+         at = rules.find(wrong, at + right.size())) {
       rules.replace(at, wrong.size(), right);
     }
   }

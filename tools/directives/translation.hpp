@@ -19,7 +19,8 @@ struct Translation {
 };
 
 /// `reading` lacks only what the dialect adds. The files go to `folder`. Throws Fault.
-[[nodiscard]] Translation translate(const CommandLine& line, Reading reading, const std::filesystem::path& folder);
+[[nodiscard]] Translation translate(const CommandLine& line, Reading reading,
+                                    const std::filesystem::path& folder);
 
 /// Makes a file from -MD name the user's files.
 void correct_dependences(const std::filesystem::path& file, const Translation& translation);

@@ -80,7 +80,8 @@ bool Node::is_assigned() const {
   const Node& outer = user();
   const CXBinaryOperatorKind binary = clang_getCursorBinaryOperatorKind(outer.cursor);
   const CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(outer.cursor);
-  const bool is_assignment = binary >= CXBinaryOperator_Assign && binary <= CXBinaryOperator_OrAssign;
+  const bool is_assignment =
+      binary >= CXBinaryOperator_Assign && binary <= CXBinaryOperator_OrAssign;
   return (is_assignment && outer.children.front()->encloses(*this)) ||
          (unary >= CXUnaryOperator_PostInc && unary <= CXUnaryOperator_PreDec);
 }
@@ -93,7 +94,8 @@ void Node::for_each(const std::function<void(const Node&)>& visit) const {
 }
 
 bool Position::is_in_function() const {
-  return within->enclosing([](const Node& node) { return node.kind == CXCursor_CompoundStmt; }) != nullptr;
+  return within->enclosing([](const Node& node) { return node.kind == CXCursor_CompoundStmt; }) !=
+         nullptr;
 }
 
 Tree::Tree(CXTranslationUnit unit, FileFinder find_file) : find_file_(std::move(find_file)) {
@@ -173,7 +175,8 @@ Position Tree::position_of(const SourceFile& file, std::size_t offset) const {
     return position;
   }
   const std::vector<const Node*>& nodes = found->second;
-  const auto after = std::ranges::lower_bound(nodes, offset, {}, [](const Node* node) { return node->span.begin; });
+  const auto after = std::ranges::lower_bound(nodes, offset, {},
+                                              [](const Node* node) { return node->span.begin; });
   if (after != nodes.begin()) {
     position.before = after[-1];
     position.within = position.before->enclosing([&](const Node& node) {
@@ -199,10 +202,12 @@ void Tree::require_own_statement(const Directive& directive) const {
   const Node& within = *position_of(directive).within;
   if (has_a_body_statement(within)) {
     directive.fail({}, fmt::format("'{}' is no statement, so it cannot be the body of an if or a "
-                                   "loop; put it in braces", directive.name));
+                                   "loop; put it in braces",
+                                   directive.name));
   }
   if (!holds_statements(within)) {
-    directive.fail({}, fmt::format("'{}' must stand among a function's statements", directive.name));
+    directive.fail({},
+                   fmt::format("'{}' must stand among a function's statements", directive.name));
   }
 }
 
@@ -231,7 +236,8 @@ std::span<const Node* const> Tree::declarations_of(CXCursor entity) const {
 
 const Node* Tree::body_of(CXCursor function) const {
   for (const Node* declaration : declarations_of(function)) {
-    if (!declaration->children.empty() && clang_isStatement(declaration->children.back()->kind) != 0) {
+    if (!declaration->children.empty() &&
+        clang_isStatement(declaration->children.back()->kind) != 0) {
       return declaration->children.back();
     }
   }
@@ -267,17 +273,20 @@ Spot Tree::use_of(CXSourceLocation location) const {
 
 Place Tree::place_of(const Node& node) const {
   const auto [file, offset] = use_of(clang_getCursorLocation(node.cursor));
-  return file != nullptr ? file->place_of(offset)
-                         : node.enclosing([](const Node& outer) { return outer.file != nullptr; })->place();
+  return file != nullptr
+             ? file->place_of(offset)
+             : node.enclosing([](const Node& outer) { return outer.file != nullptr; })->place();
 }
 
 const Node* subscript_on(const Node& array) {
   const Node* operand = &array;
-  while (operand->parent->kind == CXCursor_UnexposedExpr || operand->parent->kind == CXCursor_ParenExpr) {
+  while (operand->parent->kind == CXCursor_UnexposedExpr ||
+         operand->parent->kind == CXCursor_ParenExpr) {
     operand = operand->parent;
   }
   const Node* const user = operand->parent;
-  return user->kind == CXCursor_ArraySubscriptExpr && user->children.front() == operand ? user : nullptr;
+  return user->kind == CXCursor_ArraySubscriptExpr && user->children.front() == operand ? user
+                                                                                        : nullptr;
 }
 
 std::size_t end_of_statement(const Node& statement) {

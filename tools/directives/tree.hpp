@@ -22,7 +22,9 @@ CXCursor pattern_of(CXCursor function);
 
 /// All the declarations of one thing are one key.
 struct SameEntity {
-  std::size_t operator()(CXCursor cursor) const { return clang_hashCursor(clang_getCanonicalCursor(cursor)); }
+  std::size_t operator()(CXCursor cursor) const {
+    return clang_hashCursor(clang_getCanonicalCursor(cursor));
+  }
   bool operator()(CXCursor one, CXCursor other) const {
     return clang_equalCursors(clang_getCanonicalCursor(one), clang_getCanonicalCursor(other)) != 0;
   }
@@ -39,7 +41,9 @@ struct Spot {
 
 struct Node {
   [[nodiscard]] bool is_function() const;
-  [[nodiscard]] bool encloses(const Node& other) const { return order <= other.order && other.order <= last_order; }
+  [[nodiscard]] bool encloses(const Node& other) const {
+    return order <= other.order && other.order <= last_order;
+  }
   /// The nearest, from this one up, or null.
   [[nodiscard]] const Node* enclosing(const std::function<bool(const Node&)>& suits) const;
   /// Without the brackets and implicit conversions around the real expression.
@@ -117,7 +121,7 @@ class Tree {
 
   FileFinder find_file_;
   std::deque<Node> nodes_;
-  std::map<const SourceFile*, std::vector<const Node*>> located_;  // By where they begin.
+  std::map<const SourceFile*, std::vector<const Node*>> located_;         // By where they begin.
   std::map<std::pair<const Node*, std::string>, const Node*> variables_;  // By scope and name.
   ByEntity<std::vector<const Node*>> declarations_;
 };

@@ -21,11 +21,14 @@ bool has_text(std::string_view contents, std::string_view text) {
 }
 
 /// As GCC would name the file.
-std::string without_dot(const std::string& path) { return path.starts_with("./") ? without_dot(path.substr(2)) : path; }
+std::string without_dot(const std::string& path) {
+  return path.starts_with("./") ? without_dot(path.substr(2)) : path;
+}
 
 std::vector<CXFile> files_in(CXTranslationUnit unit) {
   std::vector<CXFile> all;
-  const auto add = [](CXFile file, CXSourceLocation* /*stack*/, unsigned /*depth*/, CXClientData list) {
+  const auto add = [](CXFile file, CXSourceLocation* /*stack*/, unsigned /*depth*/,
+                      CXClientData list) {
     static_cast<std::vector<CXFile>*>(list)->push_back(file);
   };
   clang_getInclusions(unit, add, static_cast<void*>(&all));
@@ -43,7 +46,8 @@ bool is_coarray(Spot spot) {
 std::string read_file(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file || fs::is_directory(path)) {
-    throw std::system_error(file ? EISDIR : errno, std::generic_category(), "cannot read " + path.string());
+    throw std::system_error(file ? EISDIR : errno, std::generic_category(),
+                            "cannot read " + path.string());
   }
   return {std::istreambuf_iterator<char>(file), {}};
 }
@@ -70,7 +74,8 @@ Unit::Unit(Reading its_reading)
 
 SourceFile& Unit::open(const std::string& path, std::string_view contents) {
   SourceFile& file =
-      files_.try_emplace(fs::weakly_canonical(path), path, contents, reading.is_directive).first->second;
+      files_.try_emplace(fs::weakly_canonical(path), path, contents, reading.is_directive)
+          .first->second;
   reading.hide_foreign_syntax(file);
   return file;
 }
@@ -98,8 +103,8 @@ void Unit::parse() {
 
 bool Unit::is_users(const fs::path& path, std::string_view contents) const {
   const auto holds_it = [&](const fs::path& folder) { return is_inside(path, folder); };
-  return std::ranges::none_of(reading.system_folders, holds_it) || has_text(contents, "\n#pragma oss ") ||
-         has_text(contents, "\n#pragma xmp ") ||
+  return std::ranges::none_of(reading.system_folders, holds_it) ||
+         has_text(contents, "\n#pragma oss ") || has_text(contents, "\n#pragma xmp ") ||
          (has_text(contents, "\n#pragma omp task ") && !has_text(path.string(), "/c++/"));
 }
 
@@ -123,7 +128,8 @@ bool Unit::open_included_files() {
 
 /// The parser has a handle for each name of a file.
 SourceFile* Unit::find(CXFile file) const {
-  if (const auto found = parsers_files_.find(file); found != parsers_files_.end() || file == nullptr) {
+  if (const auto found = parsers_files_.find(file);
+      found != parsers_files_.end() || file == nullptr) {
     return file != nullptr ? found->second : nullptr;
   }
   const auto same = std::ranges::find_if(parsers_files_, [&](const auto& known) {
@@ -150,7 +156,8 @@ void Unit::drop_skipped_text() {
       unsigned end = 0;
       clang_getFileLocation(clang_getRangeStart(range), nullptr, nullptr, nullptr, &begin);
       clang_getFileLocation(clang_getRangeEnd(range), nullptr, nullptr, nullptr, &end);
-      if (clang_equalLocations(clang_getRangeStart(range), clang_getLocationForOffset(parsed_.get(), handle, begin)) != 0) {
+      if (clang_equalLocations(clang_getRangeStart(range),
+                               clang_getLocationForOffset(parsed_.get(), handle, begin)) != 0) {
         skipped.push_back({begin, end});
       }
     }
@@ -169,23 +176,27 @@ void Unit::read_messages() {
     if (spot.file != nullptr && message.starts_with(probe_mark)) {
       activate(spot, std::string_view(message).substr(probe_mark.size()));
     } else if (severity == CXDiagnostic_Fatal) {
-      throw Fault(text_of(clang_formatDiagnostic(diagnostic.get(), clang_defaultDiagnosticDisplayOptions())));
+      throw Fault(text_of(
+          clang_formatDiagnostic(diagnostic.get(), clang_defaultDiagnosticDisplayOptions())));
     } else if (severity == CXDiagnostic_Error && spot.file != nullptr && !is_in_device_code(spot)) {
       has_coarrays_ = has_coarrays_ || is_coarray(spot);
-      const std::string cause = is_coarray(spot) ? "coarrays are not supported, only XcalableMP's global view" : message;
+      const std::string cause =
+          is_coarray(spot) ? "coarrays are not supported, only XcalableMP's global view" : message;
       errors_.add(spot.file->place_of(spot.offset).say("error", cause));
     }
   }
 }
 
 void Unit::activate(Spot spot, std::string_view text) {
-  const auto after = std::ranges::upper_bound(spot.file->directives, spot.offset, {}, &Directive::begin);
+  const auto after =
+      std::ranges::upper_bound(spot.file->directives, spot.offset, {}, &Directive::begin);
   if (after == spot.file->directives.begin()) {
     return;
   }
   Directive& directive = after[-1];
   if (std::exchange(directive.is_active, true)) {
-    directive.fail({}, "this directive's file is included more than once; give it an include guard");
+    directive.fail({},
+                   "this directive's file is included more than once; give it an include guard");
   }
   directive.text = text;
   directives.push_back(&directive);
@@ -193,12 +204,15 @@ void Unit::activate(Spot spot, std::string_view text) {
 
 /// CUDA is parsed as C++, which lacks what kernels call. No directive can be there.
 bool Unit::is_in_device_code(Spot spot) const {
-  const Node* const function = tree_->position_of(*spot.file, spot.offset).within->enclosing(&Node::is_function);
+  const Node* const function =
+      tree_->position_of(*spot.file, spot.offset).within->enclosing(&Node::is_function);
   if (reading.language != Language::cuda || function == nullptr) {
     return false;
   }
-  const Tokens before = spot.file->tokens_in({0, function->children.empty() ? spot.offset : function->children.back()->span.begin});
-  for (auto token = before.rbegin(); token != before.rend() && !is_one_of(token->text, {";", "}"}); ++token) {
+  const Tokens before = spot.file->tokens_in(
+      {0, function->children.empty() ? spot.offset : function->children.back()->span.begin});
+  for (auto token = before.rbegin(); token != before.rend() && !is_one_of(token->text, {";", "}"});
+       ++token) {
     if (is_one_of(token->text, {"__global__", "__device__"})) {
       return true;
     }

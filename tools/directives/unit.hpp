@@ -20,10 +20,10 @@ enum class Language { c, cpp, cuda };
 struct Reading {
   std::string path;
   Language language = Language::c;
-  std::vector<std::string> flags;                        // For the parser.
-  std::vector<std::filesystem::path> system_folders{};   // Their headers are seldom the user's.
+  std::vector<std::string> flags;                       // For the parser.
+  std::vector<std::filesystem::path> system_folders{};  // Their headers are seldom the user's.
   SourceFile::Filter is_directive{};
-  std::function<void(SourceFile&)> hide_foreign_syntax{}; // Before a file is parsed.
+  std::function<void(SourceFile&)> hide_foreign_syntax{};  // Before a file is parsed.
 };
 
 struct Inclusion {

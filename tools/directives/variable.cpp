@@ -19,7 +19,8 @@ bool is_number(CXType type) {
 
 /// Invalid unless it is an array or a pointer.
 CXType inner_of(CXType type) {
-  return clang_getCanonicalType(is_array(type) ? clang_getArrayElementType(type) : clang_getPointeeType(type));
+  return clang_getCanonicalType(is_array(type) ? clang_getArrayElementType(type)
+                                               : clang_getPointeeType(type));
 }
 
 CXType past_arrays(CXType type) { return is_array(type) ? past_arrays(inner_of(type)) : type; }
@@ -35,12 +36,14 @@ bool has_portable_parts(CXType type) {
   };
   clang_Type_visitFields(type, look_at_field, &all_are);
   const auto look_for_bases = [](CXCursor member, CXCursor /*parent*/, CXClientData /*none*/) {
-    const bool has_more = member.kind == CXCursor_CXXBaseSpecifier || clang_CXXMethod_isVirtual(member) != 0;
+    const bool has_more =
+        member.kind == CXCursor_CXXBaseSpecifier || clang_CXXMethod_isVirtual(member) != 0;
     return has_more ? CXChildVisit_Break : CXChildVisit_Continue;
   };
   const CXCursor declaration = clang_getTypeDeclaration(type);
   const CXCursor pattern = clang_getSpecializedCursorTemplate(declaration);
-  const CXCursor written = clang_Cursor_isNull(pattern) != 0 ? declaration : clang_getCursorDefinition(pattern);
+  const CXCursor written =
+      clang_Cursor_isNull(pattern) != 0 ? declaration : clang_getCursorDefinition(pattern);
   return all_are && clang_visitChildren(written, look_for_bases, nullptr) == 0;
 }
 
@@ -53,7 +56,9 @@ bool is_portable(CXType type) {
 }  // namespace
 
 Variable::Variable(CXCursor declaration)
-    : cursor(declaration), name(name_of(declaration)), type(clang_getCanonicalType(clang_getCursorType(declaration))) {
+    : cursor(declaration),
+      name(name_of(declaration)),
+      type(clang_getCanonicalType(clang_getCursorType(declaration))) {
   is_reference = type.kind == CXType_LValueReference || type.kind == CXType_RValueReference;
   type = is_reference ? inner_of(type) : type;
   if (type.kind == CXType_Pointer || (is_array(type) && is_parameter() && !is_reference)) {
@@ -62,7 +67,8 @@ Variable::Variable(CXCursor declaration)
     sort = Sort::array;
   } else if (type.kind == CXType_Record) {
     sort = Sort::object;
-  } else if (type.kind == CXType_Unexposed || type.kind == CXType_Auto || type.kind == CXType_Dependent) {
+  } else if (type.kind == CXType_Unexposed || type.kind == CXType_Auto ||
+             type.kind == CXType_Dependent) {
     sort = Sort::dependent;
   }
 }
@@ -72,7 +78,8 @@ bool Variable::is_automatic() const {
 }
 
 bool Variable::is_const() const {
-  return clang_isConstQualifiedType(type) != 0 || clang_isConstQualifiedType(past_arrays(type)) != 0;
+  return clang_isConstQualifiedType(type) != 0 ||
+         clang_isConstQualifiedType(past_arrays(type)) != 0;
 }
 
 bool Variable::is_integer() const { return type.kind >= CXType_Bool && type.kind <= CXType_Int128; }
@@ -112,7 +119,8 @@ std::optional<std::string> Variable::declared_extent() const {
   const std::vector<Token> tokens = tokenise(declaration(false));
   const Tokens brackets(std::ranges::find(tokens, "[", &Token::text), tokens.end());
   Tokens extent = brackets.empty() ? brackets : brackets.subspan(1, find_partner(brackets) - 1);
-  while (!extent.empty() && is_one_of(extent[0].text, {"static", "const", "restrict", "__restrict"})) {
+  while (!extent.empty() &&
+         is_one_of(extent[0].text, {"static", "const", "restrict", "__restrict"})) {
     extent = extent.subspan(1);
   }
   return extent.empty() || joined(extent) == "*" ? std::nullopt : std::optional(joined(extent));
@@ -124,7 +132,8 @@ bool Variable::is_plain_data() const {
     return sort == Sort::pointer || !has_variable_extent();
   }
   return (is_number(element) || (element.kind == CXType_Record && clang_isPODType(element) != 0)) &&
-         clang_Type_getAlignOf(element) <= 16 && clang_Cursor_hasAttrs(cursor) == 0 && !has_variable_extent();
+         clang_Type_getAlignOf(element) <= 16 && clang_Cursor_hasAttrs(cursor) == 0 &&
+         !has_variable_extent();
 }
 
 bool Variable::has_portable_elements() const {
@@ -133,7 +142,8 @@ bool Variable::has_portable_elements() const {
 
 std::string Variable::declaration(bool with_default) const {
   CXPrintingPolicy policy = clang_getCursorPrintingPolicy(cursor);
-  clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_SuppressInitializers, with_default ? 0 : 1);
+  clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_SuppressInitializers,
+                                   with_default ? 0 : 1);
   clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_Restrict, 0);
   std::string text = text_of(clang_getCursorPrettyPrinted(cursor, policy));
   clang_PrintingPolicy_dispose(policy);

@@ -56,6 +56,25 @@ void heddle_ompss_enrol(struct heddle_ompss_site* sites, size_t count,
     heddle_ompss_enrol(sites, sizeof(sites) / sizeof((sites)[0]), cuda);   \
   }
 
+#ifdef __NVCC__  // It always links the CUDA runtime, and refuses aliases of its overloaded
+                 // functions.
+#define HEDDLE_OMPSS_FIND_CUDA(table)                                                              \
+  static int heddle_cuda_launch(const void* kernel, heddle_ompss_dim3 grid,                        \
+                                heddle_ompss_dim3 block, void** arguments, size_t shared,          \
+                                void* stream) {                                                    \
+    return cudaLaunchKernel(kernel, dim3(grid.x, grid.y, grid.z), dim3(block.x, block.y, block.z), \
+                            arguments, shared, static_cast<cudaStream_t>(stream));                 \
+  }                                                                                                \
+  static int heddle_cuda_synchronize(void* stream) {                                               \
+    return cudaStreamSynchronize(static_cast<cudaStream_t>(stream));                               \
+  }                                                                                                \
+  static int heddle_cuda_last_error() { return cudaGetLastError(); }                               \
+  static const char* heddle_cuda_explain(int code) {                                               \
+    return cudaGetErrorString(static_cast<cudaError_t>(code));                                     \
+  }                                                                                                \
+  static const heddle_ompss_cuda table = {heddle_cuda_launch, heddle_cuda_synchronize,             \
+                                          heddle_cuda_last_error, heddle_cuda_explain};
+#else
 #define HEDDLE_OMPSS_FIND_CUDA(table)                                                            \
   static int heddle_cuda_launch(const void*, struct heddle_ompss_dim3, struct heddle_ompss_dim3, \
                                 void**, size_t, void*)                                           \
@@ -65,14 +84,15 @@ void heddle_ompss_enrol(struct heddle_ompss_site* sites, size_t count,
   static const char* heddle_cuda_explain(int) __attribute__((weakref("cudaGetErrorString")));    \
   static const struct heddle_ompss_cuda table = {heddle_cuda_launch, heddle_cuda_synchronize,    \
                                                  heddle_cuda_last_error, heddle_cuda_explain};
+#endif
 
 // Describing the next task.
 
 enum {
   // These may be added to a mode.
-  HEDDLE_OMPSS_BEGINS = 1 << 19,    // It and the next access are one, with all between them.
-  HEDDLE_OMPSS_EXTENDS = 1 << 20,   // It is that next one.
-  HEDDLE_OMPSS_UNMOVED = 1 << 21,   // A device task reaches it by the host's address.
+  HEDDLE_OMPSS_BEGINS = 1 << 19,   // It and the next access are one, with all between them.
+  HEDDLE_OMPSS_EXTENDS = 1 << 20,  // It is that next one.
+  HEDDLE_OMPSS_UNMOVED = 1 << 21,  // A device task reaches it by the host's address.
   HEDDLE_OMPSS_INLINE_SPANS = 6,
 };
 
@@ -181,8 +201,9 @@ void heddle_ompss_taskwait_at_end(const void* unused);
 
 /// In the start of `main`. Under mpirun it returns only on rank 0, unless the program has MPI.
 int heddle_ompss_start(void);
-#define HEDDLE_OMPSS_MAIN \
-  int heddle_main __attribute__((cleanup(heddle_ompss_taskwait_at_end), unused)) = heddle_ompss_start()
+#define HEDDLE_OMPSS_MAIN                                                          \
+  int heddle_main __attribute__((cleanup(heddle_ompss_taskwait_at_end), unused)) = \
+      heddle_ompss_start()
 
 /// Lets one thread of an OpenMP team defer tasks, until the end of the block.
 void* heddle_ompss_enter_team(void);
@@ -202,8 +223,8 @@ struct heddle_ompss_loop {
 };
 
 /// The loop stops before `bound`. Either of the next two may be 0, for a clause that is not there.
-void heddle_ompss_cut(struct heddle_ompss_loop* loop, long first, long bound, long step,
-                      long grain, long chunks, int is_worksharing);
+void heddle_ompss_cut(struct heddle_ompss_loop* loop, long first, long bound, long step, long grain,
+                      long chunks, int is_worksharing);
 int heddle_ompss_next_chunk(struct heddle_ompss_loop* loop);
 void heddle_ompss_end_worksharing(void);
 
@@ -261,8 +282,8 @@ struct indexes_elsewhere {
   static constexpr bool value = false;
 };
 template <class T>
-struct indexes_elsewhere<T, typename only_if<__is_same(decltype(&any<T>()[0]),
-                                                       decltype(&any<const T>()[0]))>::type> {
+struct indexes_elsewhere<
+    T, typename only_if<__is_same(decltype(&any<T>()[0]), decltype(&any<const T>()[0]))>::type> {
   static constexpr bool value = true;
 };
 
@@ -278,8 +299,8 @@ struct points_elsewhere<
 
 template <class T>
 struct is_handle {
-  static constexpr bool value =
-      (indexes_elsewhere<T>::value || points_elsewhere<T>::value) && __is_constructible(T, const T&);
+  static constexpr bool value = (indexes_elsewhere<T>::value || points_elsewhere<T>::value) &&
+                                __is_constructible(T, const T&);
 };
 template <class T>
 struct is_handle<const T> : is_handle<T> {};

@@ -53,7 +53,8 @@ void fold_in_stretches(const void* target, std::size_t element_size, std::size_t
   for (std::size_t done = 0; done < count;) {
     const std::byte* next = static_cast<const std::byte*>(target) + (done * element_size);
     const std::size_t offset = reinterpret_cast<std::uintptr_t>(next) % fold_guard::stretch;
-    const std::size_t starting_here = (fold_guard::stretch - offset + element_size - 1) / element_size;
+    const std::size_t starting_here =
+        (fold_guard::stretch - offset + element_size - 1) / element_size;
     const std::size_t length = std::min(count - done, starting_here);
     const fold_guard guard(next);
     fold(done, length);

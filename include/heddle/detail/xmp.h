@@ -1,6 +1,7 @@
 // What the code that `heddle cc --xmp` writes needs. src/xmp/README.md explains it.
 //
-// Every list of dimensions is in C's order. On an error the program ends, with the directive's place.
+// Every list of dimensions is in C's order. On an error the program ends, with the directive's
+// place.
 #ifndef HEDDLE_DETAIL_XMP_H
 #define HEDDLE_DETAIL_XMP_H
 
@@ -62,11 +63,11 @@ void heddle_xmp_at(const char* file, int line);
 
 /// A directive outside any function runs whenever the runtime starts, in the order of the numbers.
 void heddle_xmp_enrol(int number, void (*directive)(void));
-#define HEDDLE_XMP_AT_START(number)                                           \
-  static void heddle_xmp_directive_##number(void);                            \
-  __attribute__((constructor)) static void heddle_xmp_enrol_##number(void) {  \
-    heddle_xmp_enrol(number, heddle_xmp_directive_##number);                  \
-  }                                                                           \
+#define HEDDLE_XMP_AT_START(number)                                          \
+  static void heddle_xmp_directive_##number(void);                           \
+  __attribute__((constructor)) static void heddle_xmp_enrol_##number(void) { \
+    heddle_xmp_enrol(number, heddle_xmp_directive_##number);                 \
+  }                                                                          \
   static void heddle_xmp_directive_##number(void)
 
 /// On every rank of the job.
@@ -103,7 +104,8 @@ struct heddle_xmp_reference {
   struct heddle_xmp_subscript subscripts[HEDDLE_XMP_MOST_DIMENSIONS];
 };
 
-#define HEDDLE_XMP_ON(name, ...) (&(struct heddle_xmp_reference){&heddle_xmp_of_##name, __VA_ARGS__})
+#define HEDDLE_XMP_ON(name, ...) \
+  (&(struct heddle_xmp_reference){&heddle_xmp_of_##name, __VA_ARGS__})
 
 struct heddle_xmp_section {
   const struct heddle_xmp_handle* array;  // Null for one that every node has.
@@ -192,8 +194,8 @@ void heddle_xmp_bcast(const struct heddle_xmp_reference* nodes,
 /// Before a loop: so that the value it starts with counts once, only the first node keeps that.
 void heddle_xmp_reset(const struct heddle_xmp_reference* nodes, int operation, int type, void* data,
                       size_t bytes);
-void heddle_xmp_reduce(const struct heddle_xmp_reference* nodes, int operation, int type, void* data,
-                       size_t bytes);
+void heddle_xmp_reduce(const struct heddle_xmp_reference* nodes, int operation, int type,
+                       void* data, size_t bytes);
 /// Among equal values, the least location wins, or the greatest.
 void heddle_xmp_reduce_located(const struct heddle_xmp_reference* nodes, int operation, int type,
                                void* value, int prefers_greatest, long double* location, int count);
@@ -201,7 +203,8 @@ size_t heddle_xmp_bytes(const struct heddle_xmp_handle* array);
 
 /// `widths` may be null. With a null `async` it has ended when it returns.
 void heddle_xmp_reflect(const struct heddle_xmp_handle* array,
-                        const struct heddle_xmp_width* widths, int is_orthogonal, const long* async);
+                        const struct heddle_xmp_width* widths, int is_orthogonal,
+                        const long* async);
 void heddle_xmp_wait_async(long async);
 
 enum { HEDDLE_XMP_COLLECTIVE, HEDDLE_XMP_GET, HEDDLE_XMP_PUT };

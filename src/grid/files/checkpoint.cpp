@@ -61,7 +61,8 @@ void require_same_places(const Dataset& file, const Coordinate& wanted) {
   }
   if (file.text(variable, "units") != wanted.attributes.at("units") ||
       !std::ranges::equal(saved, places, is_near)) {
-    throw error("it is of another grid: its coordinate " + wanted.name + " differs from the field's");
+    throw error("it is of another grid: its coordinate " + wanted.name +
+                " differs from the field's");
   }
 }
 

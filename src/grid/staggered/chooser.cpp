@@ -179,8 +179,8 @@ class Estimator {
     return machine_.workers > 1 && points() * tally_.work > 4 * to_share_pass;
   }
 
-  /// The part of the scratch rows that leaves a cache. It is shared with the fields' rows, and often
-  /// with another thread.
+  /// The part of the scratch rows that leaves a cache. It is shared with the fields' rows, and
+  /// often with another thread.
   [[nodiscard]] static double spilled(double bytes, double cache_bytes) {
     return std::clamp((bytes / cache_bytes) - 0.2, 0.0, 1.0);
   }

@@ -235,7 +235,8 @@ void Sweep::add_jobs(const Step& step, const Visit& visit) const {
       points.begin = area.x.begin - visit.x0;
       points.end = area.x.end - visit.x0;
       work.jobs.push_back({loop_of(step.kind, kernel, area.x.size()), points,
-                           area.y.shifted(-visit.tile.y.begin), step.extent.north, around.below, around.above});
+                           area.y.shifted(-visit.tile.y.begin), step.extent.north, around.below,
+                           around.above});
     }
   }
   if (batch.tiling.wraps_rows) {
@@ -251,7 +252,8 @@ void Sweep::add_wraps(const Step& step, std::size_t first_job, Workspace& work) 
     if (!step.uses[at].is_written || buffer.need.west + buffer.need.east == 0) {
       continue;
     }
-    work.chores.push_back({static_cast<std::ptrdiff_t>(buffer.shape.value_size), nullptr, buffer.need});
+    work.chores.push_back(
+        {static_cast<std::ptrdiff_t>(buffer.shape.value_size), nullptr, buffer.need});
     for (std::size_t writer = first_job; writer < past_job; ++writer) {
       Job wrap = work.jobs[writer];
       wrap.loop = buffer.shape.value_size == sizeof(double) ? wrap_rows<8> : wrap_rows<4>;

@@ -60,7 +60,7 @@ class Sweep {
   int widest_ = 0;
   int tallest_ = 0;
   int rows_at_a_time_ = 1;
-  int levels_at_a_time_ = 0;  // Zero if a step does all of a row's at once.
+  int levels_at_a_time_ = 0;           // Zero if a step does all of a row's at once.
   std::vector<RowTable> tables_;       // By buffer.
   std::vector<std::uint32_t> places_;  // Of rows in the scratch, in cache lines.
   std::size_t scratch_bytes_ = 0;

@@ -58,7 +58,8 @@ void submit_to_ompss(TaskData& data) noexcept {
   const auto body = reinterpret_cast<void (*)()>(data.routine);
   auto* const start = reinterpret_cast<std::byte*>(&data);
   if (!has_plain_data(*task)) {
-    ompss::spawn(*task, {ompss::Convention::clang_on_heap, body, std::as_bytes(std::span(&start, 1))});
+    ompss::spawn(*task,
+                 {ompss::Convention::clang_on_heap, body, std::as_bytes(std::span(&start, 1))});
     return;
   }
   // The copy will be elsewhere, and this field is free to say where its shareds are.
@@ -71,7 +72,8 @@ void submit_to_ompss(TaskData& data) noexcept {
 
 void ompss::call_clang_body(void (*body)(), void* captures, bool is_on_heap) noexcept {
   using namespace llvm;
-  auto* const data = is_on_heap ? *static_cast<TaskData**>(captures) : static_cast<TaskData*>(captures);
+  auto* const data =
+      is_on_heap ? *static_cast<TaskData**>(captures) : static_cast<TaskData*>(captures);
   if (!is_on_heap) {
     data->shareds = static_cast<std::byte*>(captures) + data->priority;
   }

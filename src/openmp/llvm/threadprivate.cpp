@@ -1,6 +1,7 @@
 // `threadprivate` for compilers that do not use the platform's thread-local storage.
 #include <cstring>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
@@ -84,8 +85,8 @@ Copies& own_copies() {
     if (is_main_thread()) {
       return new Copies;
     }
-    thread_local Copies owned;
-    return &owned;
+    thread_local const auto owned = std::make_unique<Copies>();  // Thread storage is scarce.
+    return owned.get();
   }();
   return *copies;
 }

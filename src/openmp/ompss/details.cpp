@@ -74,7 +74,8 @@ bool Details::try_merge(const heddle_data& entry, bool across_gaps) noexcept {
 }
 
 void Details::add(heddle_data entry) {
-  const int wishes = entry.mode & (HEDDLE_OMPSS_BEGINS | HEDDLE_OMPSS_EXTENDS | HEDDLE_OMPSS_UNMOVED);
+  const int wishes =
+      entry.mode & (HEDDLE_OMPSS_BEGINS | HEDDLE_OMPSS_EXTENDS | HEDDLE_OMPSS_UNMOVED);
   entry.mode -= wishes;
   if ((wishes & HEDDLE_OMPSS_UNMOVED) != 0) {
     entry.mode &= ~HEDDLE_COPY_ONLY;

@@ -30,8 +30,8 @@ __thread Frame* newest_frame = nullptr;
 
 void require(int code, const heddle_ompss_site* site) noexcept {
   if (code != HEDDLE_OK) {
-    std::fprintf(stderr, "%s%s%s\n", site != nullptr ? site->place : "", site != nullptr ? ": " : "",
-                 heddle_message());
+    std::fprintf(stderr, "%s%s%s\n", site != nullptr ? site->place : "",
+                 site != nullptr ? ": " : "", heddle_message());
     std::exit(EXIT_FAILURE);
   }
 }

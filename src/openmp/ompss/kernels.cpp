@@ -84,8 +84,10 @@ HEDDLE_ENTRY heddle_ompss_launch heddle_ompss_plan(const heddle_ompss_range* ran
   bool is_empty = false;
   for (std::size_t d = 0; d < static_cast<std::size_t>(range->dimensions); ++d) {
     const long global = range->global[d];
-    const long local = range->counts_groups != 0 ? range->local[d] : std::min(global, range->local[d]);
-    const long groups = range->counts_groups != 0 || local < 1 ? global : ((global - 1) / local) + 1;
+    const long local =
+        range->counts_groups != 0 ? range->local[d] : std::min(global, range->local[d]);
+    const long groups =
+        range->counts_groups != 0 || local < 1 ? global : ((global - 1) / local) + 1;
     if (global > 0 && (local < 1 || local > most || groups > most)) {
       note_failure("its ndrange asks for " + std::to_string(global) + " in groups of " +
                    std::to_string(range->local[d]));

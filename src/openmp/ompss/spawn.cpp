@@ -110,11 +110,13 @@ constexpr detail::record_kind small_kind{run_small, discard_small, describe_smal
   const std::size_t bytes = sizeof(SmallRecord) + (task.span_count * sizeof(heddle_ompss_span)) +
                             round_up(closure.captures.size(), detail::record_alignment);
   std::byte* const start = log.reserve(bytes);
-  const auto* record =
-      ::new (start) SmallRecord{{&small_kind, start + bytes}, task.site,
-                                closure.body,                 task.priority,
-                                static_cast<std::uint8_t>(task.span_count),
-                                closure.convention,           task.is_final != 0};
+  const auto* record = ::new (start) SmallRecord{{&small_kind, start + bytes},
+                                                 task.site,
+                                                 closure.body,
+                                                 task.priority,
+                                                 static_cast<std::uint8_t>(task.span_count),
+                                                 closure.convention,
+                                                 task.is_final != 0};
   for (std::size_t at = 0; at < task.span_count; ++at) {
     record->spans()[at] = task.spans[at];
     asm("");
@@ -149,8 +151,8 @@ class Arguments {
       : bytes_(sizeof(Parcel) + (details.base_count() * sizeof(Anchor)) + closure.captures.size()),
         room_(round_up(bytes_, sizeof(Parcel)) / sizeof(Parcel)) {
     parcel() = {.site = task.site,
-                .body_from_site =
-                    reinterpret_cast<std::uintptr_t>(closure.body) - platform::address_of(task.site),
+                .body_from_site = reinterpret_cast<std::uintptr_t>(closure.body) -
+                                  platform::address_of(task.site),
                 .site_number = task.site->number,
                 .node = heddle_this_node(),
                 .base_count = static_cast<std::uint8_t>(details.base_count()),

@@ -11,7 +11,7 @@ __global__ void scale(T factor, const T* from, T* to, int first, int last) {
   }
 }
 
-#pragma oss task device(cuda) ndrange(1, n, 64) inout([n]v)
+#pragma oss task device(cuda) ndrange(1, n, 64) inout([n] v)
 __global__ void add_index(int n, float* v) {
   const int i = static_cast<int>((blockIdx.x * blockDim.x) + threadIdx.x);
   if (i < n) {
@@ -27,7 +27,7 @@ void scale_all(int n, float* input, float* output) {
   for (int first = 0; first < n; first += 300) {
     const int last = first + 300 > n ? n - 1 : first + 299;
 #pragma omp target device(cuda) copy_deps
-#pragma omp task output(output[first:last]) input(input[0:n-1])
+#pragma omp task output(output[first : last]) input(input[0 : n - 1])
     scale<<<3, 128>>>(2.0F, input, &output[first], first, last);
   }
 }

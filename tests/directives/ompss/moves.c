@@ -1,8 +1,8 @@
 // Tasks whose data moves: to other ranks, and to OpenCL devices if WITH_OPENCL is defined.
+#include "moves.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-
-#include "moves.h"
 
 #ifdef _OMPSS
 #include <heddle/heddle.h>
@@ -28,7 +28,7 @@ static void show(const char* name, const int* values, int count) {
 static int distance_from(int node) { return heddle_this_node() - (node % heddle_node_count()); }
 
 #pragma omp target device(smp) copy_deps
-#pragma omp task in(from[first - 1 : first + count]) out(to[first;count]) node(first)
+#pragma omp task in(from[first - 1 : first + count]) out(to[first; count]) node(first)
 static void smooth(const int* from, int* to, int first, int count) {
   for (int i = first; i < first + count; ++i) {
     to[i] = from[i - 1] + from[i + 1] + distance_from(first);
@@ -38,7 +38,7 @@ static void smooth(const int* from, int* to, int first, int count) {
 static void travelling(int width) {
   int* v = calloc(n, sizeof *v);
   int w[n] = {0}, token = 0, total = 7;
-  int (*matrix)[width] = (int (*)[width])v;
+  int(*matrix)[width] = (int(*)[width])v;
   struct point point = {1, 2};
   for (int r = 0; r < rows; ++r) {
 #pragma omp task copy_deps out(table[r]) node(r)
@@ -48,7 +48,7 @@ static void travelling(int width) {
   }
   for (int c = 0; c < columns; c += 4) {
     const int count = c + 4 < columns ? 4 : columns - c;
-#pragma oss task in(table[1;7][c;count]) inout(matrix[1;7][c;count]) node(c)
+#pragma oss task in(table[1; 7][c; count])inout(matrix[1; 7][c; count]) node(c)
     for (int r = 1; r < 8; ++r) {
       for (int k = c; k < c + count; ++k) {
         matrix[r][k] += table[r][k] + distance_from(c);
@@ -58,11 +58,12 @@ static void travelling(int width) {
   for (int first = 1; first < n - 1; first += 13) {
     smooth(v, w, first, first + 13 < n ? 13 : n - 1 - first);
   }
-#pragma omp task copy_deps in({w[k * 20;2], k = 1;3}) inout(w[0], point) reduction(+: total) node(1)
+#pragma omp task copy_deps in({w[k * 20; 2], k = 1; 3}) inout(w[0], point) reduction(+ : total) \
+    node(1)
   w[0] += point.x += w[20] + w[41] + w[60] + distance_from(1), total += w[61];
-#pragma omp task in(w) out(token) no_copy_deps
+#pragma omp task in(w)out(token) no_copy_deps
   ;
-#pragma omp target copy_in([n]w) copy_inout(v[3]) copy_out(v[5])
+#pragma omp target copy_in([n] w) copy_inout(v[3]) copy_out(v[5])
 #pragma omp task inout(token) node(2)
   v[3] += w[50], v[5] = distance_from(2);
 #pragma omp taskwait
@@ -82,7 +83,7 @@ static void staying(void) {
   v[0] += other[1];
 #pragma omp task copy_deps inout(v[1]) node(1)
   v[1] = scaled(v[1]);
-#pragma omp task copy_deps inout([4]pointers[0]) node(1)
+#pragma omp task copy_deps inout([4] pointers[0]) node(1)
   pointers[0][2] += factor;
 #pragma omp task inout(v[0])  // One element stands for all, which is too few to copy.
   v[3] += v[2];
@@ -90,7 +91,7 @@ static void staying(void) {
   show("staying", v, 4);
 }
 
-#pragma omp task in([count]x) inout([count]y) reduction(+: *calls)
+#pragma omp task in([count] x)inout([count] y) reduction(+ : *calls)
 static void axpy(int count, struct point a, const int* x, int* y, int* calls) {
   for (int i = 0; i < count; ++i) {
     y[i] += (a.x * x[i]) + a.y + SHIFT;
@@ -100,13 +101,14 @@ static void axpy(int count, struct point a, const int* x, int* y, int* calls) {
 
 #ifdef WITH_OPENCL
 #pragma omp target device(opencl) implements(axpy) ndrange(1, length, 16) file(moves.cl)
-__kernel void axpy_kernel(int length, struct point a, __global const int* x, __global int* y, __global int* calls);
+__kernel void axpy_kernel(int length, struct point a, __global const int* x, __global int* y,
+                          __global int* calls);
 
 #pragma omp target device(opencl) ndrange(2, count, 3, 2, 2) file("moves.cl") name(add_places)
-#pragma omp task inout(m[top;3][left;count])
+#pragma omp task inout(m[top; 3][left; count])
 __kernel void mark(__global int (*m)[11], int top, int left, int count);
 #else
-#pragma omp task inout(m[top;3][left;count])
+#pragma omp task inout(m[top; 3][left; count])
 static void mark(int (*m)[11], int top, int left, int count) {
   for (int r = 0; r < 3; ++r) {
     for (int c = 0; c < count; ++c) {

@@ -13,7 +13,7 @@ long mixed(long into, long value) { return ((into * 31) + value) % 1000003; }
 
 namespace kernels {
 
-#pragma omp task in([n]x) inout([n]y)
+#pragma omp task in([n] x)inout([n] y)
 template <class T, int Factor = 2>
 void axpy(int n, const T* x, T* y) {
   for (int i = 0; i < n; ++i) {
@@ -35,7 +35,7 @@ void overloaded(double* x, int /*unused*/) { *x *= 2; }
 }  // namespace kernels
 
 #ifdef _OMPSS
-#pragma omp task inout([n]values)
+#pragma omp task inout([n] values)
 extern "C" void with_extent(int n, long values[n]);
 
 void with_extent(int n, long values[n]) { values[n - 1] += n; }
@@ -51,16 +51,16 @@ void in_template(Container data, int n, typename Container::value_type& last) {
   }
   kernels::axpy(n / 2, &data[0], &data[n / 2]);
   kernels::overloaded(&data[n - 1], 0);
-#pragma omp task in(data[0;n]) out(last)
+#pragma omp task in(data[0; n])out(last)
   last = data[n - 1];
 #pragma omp taskwait
 }
 
 void references(long& x, std::vector<long>& v) {
   auto [first, second] = std::pair(1L, 2L);
-#pragma omp task inout(x, first) inout(v[0;v.size()])
+#pragma omp task inout(x, first) inout(v[0; v.size()])
   x = v[1] = first = mixed(x, 5);
-#pragma omp task shared(v) in(x) inout(second)
+#pragma omp task shared(v) in(x)inout(second)
   second += v[0] = x;
   for (int i = 0; i < 3; ++i) {
     const auto owner = std::make_shared<long>(i);
@@ -75,7 +75,9 @@ void references(long& x, std::vector<long>& v) {
 struct Counted {
   static inline long alive = 0;
   Counted() { __atomic_add_fetch(&alive, 1, __ATOMIC_RELAXED); }
-  Counted(const Counted& other) : text(other.text) { __atomic_add_fetch(&alive, 1, __ATOMIC_RELAXED); }
+  Counted(const Counted& other) : text(other.text) {
+    __atomic_add_fetch(&alive, 1, __ATOMIC_RELAXED);
+  }
   ~Counted() { __atomic_sub_fetch(&alive, 1, __ATOMIC_RELAXED); }
   std::string text = "short";
 };
@@ -91,7 +93,9 @@ void copies() {
     counted.text += std::to_string(i);
     Wide wide{i};
 #pragma omp task inout(seen)
-    seen += counted.text + std::to_string(wide.value + static_cast<long>(reinterpret_cast<std::size_t>(&wide) % 64));
+    seen +=
+        counted.text +
+        std::to_string(wide.value + static_cast<long>(reinterpret_cast<std::size_t>(&wide) % 64));
   }
 #pragma omp taskwait
   std::printf("copies %s %ld\n", seen.c_str(), Counted::alive);
@@ -103,8 +107,9 @@ void lambdas() {
   constexpr int width = 2;
   for (int i = 1; i < 6; ++i) {
     [&](long step) {
-#pragma omp task in(v[i - 1]) inout(v[i]) reduction(+: total)
-      total += v[i] = mixed(v[i - 1], step + i + static_cast<long>(std::array<int, width>{}.size()));
+#pragma omp task in(v[i - 1]) inout(v[i]) reduction(+ : total)
+      total += v[i] =
+          mixed(v[i - 1], step + i + static_cast<long>(std::array<int, width>{}.size()));
     }(i * 2);
 #pragma omp task inout(v[i])
     [&] { ++v[i]; }();
@@ -122,13 +127,13 @@ class Account {
 #pragma oss task inout(balance_)
   void deposit(T amount) { balance_ = (2 * balance_) + amount; }
 
-#pragma oss task in(balance_) out(*into)
+#pragma oss task in(balance_)out(*into)
   void read(T* into) const;
 
   void settle() {
     deposit(1);
     for (int i = 0; i < 4; ++i) {
-#pragma oss task reduction(+: balance_) out(history_[i])
+#pragma oss task reduction(+ : balance_) out(history_[i])
       balance_ += history_[i] = i;
     }
 #pragma oss task inout(*this)
@@ -152,7 +157,7 @@ void classes() {
   account.deposit(5);
   account.settle();
   account.read(&seen);
-#pragma omp taskloop reduction(+: turn)
+#pragma omp taskloop reduction(+ : turn)
   for (auto i = 0U; i < 10; ++i) {
     turn += std::complex<double>(i, 1);
   }

@@ -13,10 +13,10 @@ static char is_covered[size];
 #ifdef _OMPSS
 #define EXPECT(name, condition) probe(name)
 #else
-#define EXPECT(name, condition)   \
+#define EXPECT(name, condition)    \
   for (int k = 0; k < size; ++k) { \
-    is_covered[k] = (condition);  \
-  }                               \
+    is_covered[k] = (condition);   \
+  }                                \
   probe(name)
 #endif
 
@@ -43,66 +43,67 @@ static int twice(int k) { return 2 * k; }
 #define MIDDLE(v) v[20; 4]
 
 static void sections(int* v) {
-#pragma omp task in(v[2:5])
+#pragma omp task in(v[2 : 5])
   has_run = 1;
   EXPECT("inclusive", in(k, 2, 5));
-#pragma omp task in(v[2;5])
+#pragma omp task in(v[2; 5])
   has_run = 1;
   EXPECT("length", in(k, 2, 6));
-#pragma omp task depend(in: v[2:5])
+#pragma omp task depend(in : v[2 : 5])
   has_run = 1;
   EXPECT("depend", in(k, 2, 6));
-#pragma oss task input(v[:3]) output (v[9]) , inout(*(v + 12), all[45:])
+#pragma oss task input(v[ : 3]) output(v[9]), inout(*(v + 12), all[45 : ])
   has_run = 1;
   EXPECT("old and open", k <= 3 || k == 9 || k == 12 || k >= 45);
-#pragma omp task out(all[:])
+#pragma omp task out(all[ : ])
   has_run = 1;
   EXPECT("all of an array", 1);
-#pragma omp task in(v) out(v[5:4], v[7;0], v[9;-3])
+#pragma omp task in(v)out(v[5 : 4], v[7; 0], v[9; -3])
   has_run = 1;
   EXPECT("pointer, and nothing", 0);
-#pragma omp task in(v[size > 1 ? 3 : 4 : twice(4)], v[12-OFFSET], MIDDLE(v))
+#pragma omp task in(v[size > 1 ? 3 : 4 : twice(4)], v[12 - OFFSET], MIDDLE(v))
   has_run = 1;
   EXPECT("expressions, macros", in(k, 3, 8) || k == 13 || in(k, 20, 23));
-#pragma omp task concurrent(v[1]) commutative(v[3]) depend(mutexinoutset: v[5]) reduction(+: [2]all)
+#pragma omp task concurrent(v[1]) commutative(v[3]) depend(mutexinoutset : v[5]) \
+    reduction(+ : [2] all)
   has_run = 1;
   EXPECT("other modes", k <= 1 || k == 3 || k == 5);
-#pragma omp task copy_in(v[0;9]) inout(v[9])
+#pragma omp task copy_in(v[0; 9]) inout(v[9])
   has_run = 1;
   EXPECT("copies order nothing", k == 9);
 }
 
 static void shapes(int* v, void* bytes) {
   const int n = 4;
-#pragma omp task in([n]v, [2]&v[10], [3](v + 20), [2 * sizeof(int)]bytes)
+#pragma omp task in([n] v, [2] & v[10], [3](v + 20), [2 * sizeof(int)] bytes)
   has_run = 1;
   EXPECT("shaped", k < 4 || in(k, 10, 11) || in(k, 20, 22) || in(k, 30, 31));
-#pragma omp task inout([2][n + 1]v, [2](int*)bytes)
+#pragma omp task inout([2][n + 1] v, [2](int*) bytes)
   has_run = 1;
   EXPECT("two extents, a cast", k < 10 || in(k, 30, 31));
-#pragma omp task inout(([6][8]v)[1;3][2:4])
+#pragma omp task inout(([6][8] v)[1; 3][2 : 4])
   has_run = 1;
   EXPECT("section of a shape", in(k / 8, 1, 3) && in(k % 8, 2, 4));
-#pragma omp task inout(([6][8]v)[2:3])
+#pragma omp task inout(([6][8] v)[2 : 3])
   has_run = 1;
   EXPECT("rows of a shape", in(k / 8, 2, 3));
 }
 
 static void matrices(int columns, int (*m)[columns], int cube[2][4][6]) {
-#pragma omp task inout(m[1;3][2;4])
+#pragma omp task inout(m[1; 3][2; 4])
   has_run = 1;
   EXPECT("strided", in(k / 8, 1, 3) && in(k % 8, 2, 5));
-#pragma omp task inout(m[1:2], m[4][1], m[4;2][7])
+#pragma omp task inout(m[1 : 2], m[4][1], m[4; 2][7])
   has_run = 1;
   EXPECT("rows, a column", in(k / 8, 1, 2) || k == 33 || k == 39 || k == 47);
-#pragma omp task inout(cube[0;2][1;2][3:4])
+#pragma omp task inout(cube[0; 2][1; 2][3 : 4])
   has_run = 1;
   EXPECT("three sections", in(k / 6 % 4, 1, 2) && in(k % 6, 3, 4));
 #pragma omp task in(cube)
   has_run = 1;
   EXPECT("an array parameter", 1);
   int* rows[3] = {m[5], m[0], m[2]};
-#pragma omp task in(rows[0;2][1;3], [2]rows[2])
+#pragma omp task in(rows[0; 2][1; 3], [2] rows[2])
   has_run = 1;
   EXPECT("rows by pointer", in(k, 41, 43) || in(k, 1, 3) || in(k, 16, 17));
 }
@@ -118,32 +119,32 @@ struct sparse {
 };
 
 static void members(const struct sparse* m) {
-#pragma omp task in(m->values[m->row[1] : m->row[3]-1], m->values[m->row[0] : m->row[0]-1])
+#pragma omp task in(m->values[m->row[1] : m->row[3] - 1], m->values[m->row[0] : m->row[0] - 1])
   has_run = 1;
   EXPECT("members", in(k, 5, 11));
-#pragma omp task out(m->pairs[2;3].y, m->pairs[10].x, m->pairs[20])
+#pragma omp task out(m->pairs[2; 3].y, m->pairs[10].x, m->pairs[20])
   has_run = 1;
   EXPECT("fields", k == 5 || k == 7 || k == 9 || k == 20 || in(k, 40, 41));
 }
 
 static void multiples(int* v) {
-#pragma omp task in({v[j * 8; 2], j = 0;3})
+#pragma omp task in({v[j * 8; 2], j = 0; 3})
   has_run = 1;
   EXPECT("by count", k < 24 && k % 8 < 2);
-#pragma oss task in({v[j], j = 1:9:4}, {v[(a * 8) + b], a = 3:4, b = a;2})
+#pragma oss task in({v[j], j = 1 : 9 : 4}, {v[(a * 8) + b], a = 3 : 4, b = a; 2})
   has_run = 1;
   EXPECT("by last, nested", k == 1 || k == 5 || k == 9 || in(k, 27, 28) || in(k, 36, 37));
-#pragma omp task depend(iterator(int j = 0:20:2), out: v[j])
+#pragma omp task depend(iterator(int j = 0 : 20 : 2), out : v[j])
   has_run = 1;
   EXPECT("OpenMP's iterator", k < 20 && k % 2 == 0);
-#pragma omp taskloop num_tasks(1) nogroup in(v[i; 3]) out(v[30 + (i / 4)])
+#pragma omp taskloop num_tasks(1) nogroup in(v[i; 3])out(v[30 + (i / 4)])
   for (int i = 4; i < 16; i += 3) {
     has_run = 1;
   }
   EXPECT("a loop's chunk", in(k, 4, 15) || in(k, 31, 33));
 }
 
-#pragma omp task inout(data[first;count])
+#pragma omp task inout(data[first; count])
 static void function(int* data, int first, int count) {
   (void)data, (void)first, (void)count;
   has_run = 1;
@@ -152,18 +153,18 @@ static void function(int* data, int first, int count) {
 int main(void) {
   sections(all);
   shapes(all, all + 30);
-  matrices(8, (int (*)[8])all, (int (*)[4][6])all);
+  matrices(8, (int(*)[8])all, (int(*)[4][6])all);
   members(&(struct sparse){all, {0, 5, 7, 12}, (struct pair*)all});
   multiples(all);
   function(all + 1, 2, 3);
   EXPECT("a function", in(k, 3, 5));
-#pragma oss task weakinout(all[0;10])
+#pragma oss task weakinout(all[0; 10])
   {
 #pragma oss task inout(all[4])
     has_run = 1;
   }
   EXPECT("weak", k == 4);
-#pragma oss task weakinout(all[0;10]) wait
+#pragma oss task weakinout(all[0; 10]) wait
   has_run = 1;
   EXPECT("weak, with wait", k < 10);
 }

@@ -15,7 +15,11 @@ static int omp_get_max_threads(void) { return 1; }
 
 enum { n = 103 };
 
-#define TWICE(statement) do { statement; statement; } while (0)
+#define TWICE(statement) \
+  do {                   \
+    statement;           \
+    statement;           \
+  } while (0)
 #define SAME(x) x
 
 static long global;
@@ -33,11 +37,13 @@ static void show(const char* name, const long* values, int count) {
 
 static void sharing(int length) {
   long x = 1, array[4] = {0}, sized[length], other[2] = {5, 6}, copied = 7, kept = 8, seen = 0;
-  struct { long a, b; } s = {2, 3};
+  struct {
+    long a, b;
+  } s = {2, 3};
   long* p = other;
 #pragma omp task inout(x)
   x += 10;
-#pragma omp task in(x) out(array[1], sized[0;length])
+#pragma omp task in(x)out(array[1], sized[0; length])
   for (int i = 0; i < length; ++i) {
     array[1] = sized[i] = x + i;
   }
@@ -60,7 +66,8 @@ static void sharing(int length) {
 #pragma omp task default(shared) in(x)
   s.b = x;
 #pragma omp taskwait
-  printf("sharing %ld %ld %ld %ld %ld %ld %ld %d\n", x, s.a, s.b, sized[length - 1], other[0], other[1], seen, p == array);
+  printf("sharing %ld %ld %ld %ld %ld %ld %ld %d\n", x, s.a, s.b, sized[length - 1], other[0],
+         other[1], seen, p == array);
 }
 
 static void statements(int flag) {
@@ -76,11 +83,15 @@ static void statements(int flag) {
 #pragma omp task inout(x)
   SAME(x = mixed(x, 4));
 #pragma omp task inout(x)
-  if (x > 0) x = mixed(x, 5); else x = 0;
+  if (x > 0)
+    x = mixed(x, 5);
+  else
+    x = 0;
 #pragma omp task in(x)
   ;
 #pragma omp task inout(x)
-  {}
+  {
+  }
   switch (flag) {
     case 1:
 #pragma omp task inout(x) label(in a switch) untied mergeable
@@ -117,10 +128,10 @@ static void functions(void) {
   ADD_ALL(n, b, a);
   n > 3 ? late(a) : late(b);
   fibonacci(12, &result);
-#pragma omp register([n]a)
+#pragma omp register([n] a)
 #pragma omp taskwait on(result)
   printf("fibonacci %ld\n", result);
-#pragma omp taskwait on(a[0;n]) in(b)
+#pragma omp taskwait on(a[0; n]) in(b)
   show("functions", a, n);
   show("functions", b, n);
 }
@@ -148,7 +159,7 @@ static void groups(void) {
   printf("groups %ld\n", counter);
 }
 
-#pragma oss task reduction(+: [2]both) reduction(max: *most)
+#pragma oss task reduction(+ : [2] both) reduction(max : *most)
 static void tally(int i, long* both, float* most) {
   both[i % 2] += i;
   *most = (float)i > *most ? (float)i : *most;
@@ -161,33 +172,38 @@ static void reductions(void) {
   short least = 99;
   float most = -1;
   double complex turn = 0;
-  struct { long total; } box = {3}, *pointer = &box;
+  struct {
+    long total;
+  } box = {3}, *pointer = &box;
   for (int i = 0; i < 20; ++i) {
-#pragma omp task reduction(+: sum, [4]histogram, turn, pointer->total) reduction(*: product) reduction(min: least)
+#pragma omp task reduction(+ : sum, [4] histogram, turn, pointer->total) reduction(* : product) \
+    reduction(min : least)
     {
       sum += i, ++histogram[i % 4], turn += I * i, pointer->total += 2;
       product *= 1 + (i % 2);
       least = (short)(i + 3 < least ? i + 3 : least);
     }
-#pragma oss task reduction(|: bits) reduction(&: mask) reduction(^: parity) reduction(&&: all) reduction(||: any) reduction(-: sum)
-    bits |= 1 << (i % 5), mask &= 255 - i, parity ^= i, all = all && i < 19, any = any || i == 7, sum -= 1;
-#pragma oss task weakreduction(+: sum)
+#pragma oss task reduction(| : bits) reduction(& : mask) reduction(^ : parity) reduction(&& : all) \
+    reduction(|| : any) reduction(- : sum)
+    bits |= 1 << (i % 5), mask &= 255 - i, parity ^= i, all = all && i < 19, any = any || i == 7,
+                                                        sum -= 1;
+#pragma oss task weakreduction(+ : sum)
     {
-#pragma oss task reduction(+: sum)
+#pragma oss task reduction(+ : sum)
       sum += 1000;
     }
-#pragma oss task reduction(+: sum) if (i % 2)
+#pragma oss task reduction(+ : sum) if (i % 2)
     {
-#pragma oss task reduction(+: sum)
+#pragma oss task reduction(+ : sum)
       sum += 100000;
     }
     tally(i, both, &most);
   }
-#pragma omp task in(sum) out(after)
+#pragma omp task in(sum)out(after)
   after = sum;
 #pragma omp taskwait
-  printf("reductions %ld %ld %ld %d %d %d %d %d %d %g %g %ld %ld\n", after, product, histogram[0], bits, mask, parity, all, any,
-         least, most, cimag(turn), both[1], box.total);
+  printf("reductions %ld %ld %ld %d %d %d %d %d %d %g %g %ld %ld\n", after, product, histogram[0],
+         bits, mask, parity, all, any, least, most, cimag(turn), both[1], box.total);
 }
 
 static void nesting(void) {
@@ -208,7 +224,7 @@ static void nesting(void) {
   }
 #pragma omp task inout(x)
   x = mixed(x, 1);
-#pragma omp task in(x) out(y) if (0)
+#pragma omp task in(x)out(y) if (0)
   y = x;
   printf("undeferred %ld\n", y);
 #pragma omp task inout(y) final(1)
@@ -244,7 +260,7 @@ static void loops(void) {
   for (i = 0; i < n; i++) {
     v[i] = mixed(v[i], i);
   }
-#pragma omp taskloop num_tasks(5) in(v[i - 1 : i + 1]) out(w[i]) reduction(+: sum)
+#pragma omp taskloop num_tasks(5) in(v[i - 1 : i + 1]) out(w[i]) reduction(+ : sum)
   for (size_t i = n - 3; i >= 2; i -= 2) {
     sum += w[i] = v[i - 1] + v[i + 1];
   }
@@ -280,7 +296,7 @@ static void teams(void) {
     }
 #pragma omp single
     for (int i = 0; i < n; ++i) {
-#pragma omp task in(v[i]) commutative(x)
+#pragma omp task in(v[i])commutative(x)
       x += v[i];
 #pragma omp task
       scratch[omp_get_thread_num()] += i;
@@ -289,7 +305,7 @@ static void teams(void) {
     late(&x);
 #pragma omp barrier
   }
-#pragma omp parallel for reduction(+: x)
+#pragma omp parallel for reduction(+ : x)
   for (int i = 0; i < omp_get_max_threads(); ++i) {
     x += scratch[i];
   }

@@ -18,6 +18,7 @@ static inline int xmpc_all_node_num(void) { return 0; }
 #define SHOW(...) (xmpc_all_node_num() == 0 ? printf(__VA_ARGS__) : 0)
 
 /// For what has no serial counterpart.
-#define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d is false\n", __LINE__), exit(1)))
+#define CHECK(condition) \
+  ((condition) ? (void)0 : (fprintf(stderr, "line %d is false\n", __LINE__), exit(1)))
 
 #endif

@@ -12,7 +12,7 @@ enum { N = 17, M = 7 };
 #pragma xmp distribute cells[block][block] onto grid
 
 extern long field[N][M], other[][M];
-#pragma xmp align [i][j] with cells[i][j] :: field, other
+#pragma xmp align[i][j] with cells[i][j] ::field, other
 #pragma xmp shadow field[1][1]
 
 void relax(void);

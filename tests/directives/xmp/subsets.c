@@ -13,13 +13,13 @@ static double large[1000000];
 
 static void parts(void) {
 #pragma xmp nodes p(2, 2)
-#pragma xmp nodes column(2) = p(:, *)
-#pragma xmp nodes odd[2] = all[1:2:2]
+#pragma xmp nodes column(2) = p( :, *)
+#pragma xmp nodes odd[2] = all[1 : 2 : 2]
   const int own = xmpc_node_num();
   int sum = own, value = own, count = 0;
-#pragma xmp reduction(+:sum) on column
+#pragma xmp reduction(+ : sum) on column
   CHECK(sum == (own < 2 ? 1 : 5));
-#pragma xmp bcast (value) from p(2, 2) on p(2, :)
+#pragma xmp bcast(value) from p(2, 2) on p(2, :)
   CHECK(value == (own % 2 == 1 ? 3 : own));
 #pragma xmp barrier on odd
 #pragma xmp tasks
@@ -32,14 +32,16 @@ static void parts(void) {
 #pragma xmp distribute few[cyclic] onto here
       int size = 0;
       MPI_Comm_size(xmp_get_mpi_comm(), &size);
-      CHECK(size == 2 && xmp_num_nodes() == 2 && xmp_node_num() == (own + 1) / 2 && xmp_all_node_num() == own + 1);
-#pragma xmp loop on few[i] reduction(+:count)
-      for (int i = 0; i < 5; ++i) count += own;
+      CHECK(size == 2 && xmp_num_nodes() == 2 && xmp_node_num() == (own + 1) / 2 &&
+            xmp_all_node_num() == own + 1);
+#pragma xmp loop on few[i] reduction(+ : count)
+      for (int i = 0; i < 5; ++i)
+        count += own;
     }
-#pragma xmp task on all(1:3:2)
+#pragma xmp task on all(1 : 3 : 2)
     {
       count = 10;
-#pragma xmp reduction(+:count)
+#pragma xmp reduction(+ : count)
     }
   }
   CHECK(count == (own % 2 == 1 ? 9 : 20) && xmp_num_nodes() == 4);
@@ -53,8 +55,9 @@ static void run_on(MPI_Comm communicator, int ranks) {
   xmp_init(communicator);
   CHECK(allocated() - before < (sizeof(double) * 1000000 / (size_t)ranks) + 500000);
   double sum = 0;
-#pragma xmp loop on t[i] reduction(+:sum)
-  for (int i = 0; i < 1000000; ++i) sum += ++large[i];
+#pragma xmp loop on t[i] reduction(+ : sum)
+  for (int i = 0; i < 1000000; ++i)
+    sum += ++large[i];
   CHECK(sum == 1000000 && xmp_all_num_nodes() == ranks && xmp_get_mpi_comm() == communicator);
   CHECK(xmp_wtime() > 0 && xmp_wtick() > 0);
   if (ranks == 4) {

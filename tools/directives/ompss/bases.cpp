@@ -20,10 +20,12 @@ std::optional<Bases::Base> Bases::variable_base_for(const Region& region) const 
     return region.is_whole ? std::nullopt : std::optional(Base{Way::pointer, name, name});
   }
   if (sort == Sort::array && (context_.is_c() || region.variable->has_variable_extent())) {
-    return use != nullptr && use->is_used_whole ? std::nullopt : std::optional(Base{Way::pointer, name, name});
+    return use != nullptr && use->is_used_whole ? std::nullopt
+                                                : std::optional(Base{Way::pointer, name, name});
   }
   // A device's task is host code, which can only pass the variable's address on.
-  const bool is_passed_on = !context_.is_c() && (sort == Sort::array || (use != nullptr && use->has_address_taken));
+  const bool is_passed_on =
+      !context_.is_c() && (sort == Sort::array || (use != nullptr && use->has_address_taken));
   const bool is_concurrent = context_.is_c() && region.access->mode == "HEDDLE_CONCURRENT";
   if ((body_.has_device() && !is_passed_on) || is_concurrent) {
     return std::nullopt;
@@ -37,12 +39,14 @@ std::vector<Span> Bases::mentions_of(const std::string& expression) const {
   const Tokens tokens = body_.statement->file->tokens_in(body_.statement->span);
   const auto is_access = [](const Token& token) { return token.text == "." || token.text == "->"; };
   const auto member = std::ranges::find_if(wanted.rbegin(), wanted.rend(), is_access);
-  const auto key = member != wanted.rend() ? member.base() : std::ranges::find_if(wanted, &Token::is_word);
+  const auto key =
+      member != wanted.rend() ? member.base() : std::ranges::find_if(wanted, &Token::is_word);
   std::vector<Span> found;
   for (std::size_t at = 0; key != wanted.end() && at + wanted.size() <= tokens.size(); ++at) {
     const Tokens here = tokens.subspan(at, wanted.size());
     const bool is_object = at + here.size() < tokens.size() && tokens[at + here.size()].text == ".";
-    if (std::ranges::equal(here, wanted, {}, &Token::text, &Token::text) && (at == 0 || !is_access(tokens[at - 1]))) {
+    if (std::ranges::equal(here, wanted, {}, &Token::text, &Token::text) &&
+        (at == 0 || !is_access(tokens[at - 1]))) {
       if (is_object) {
         return {};
       }
@@ -51,7 +55,8 @@ std::vector<Span> Bases::mentions_of(const std::string& expression) const {
   }
   // `a[i]` and `a[j]` may both be bases, but `a[0]` alone is another form of what `a` points to.
   const bool has_subscripts = std::ranges::count(key, wanted.end(), "[", &Token::text) > 0;
-  return has_subscripts || found.empty() || std::ranges::count(tokens, key->text, &Token::text) == std::ssize(found)
+  return has_subscripts || found.empty() ||
+                 std::ranges::count(tokens, key->text, &Token::text) == std::ssize(found)
              ? found
              : std::vector<Span>();
 }
@@ -72,7 +77,8 @@ std::optional<Bases::Base> Bases::base_for(const Region& region) const {
   if (tokens.front().text == "(" && find_partner(tokens) + 1 == tokens.size()) {
     text = text.substr(1, text.size() - 2);
   }
-  Base base{Way::expression, text, region.base_pointer, {}, region.is_one_object, mentions_of(text)};
+  Base base{Way::expression,  text, region.base_pointer, {}, region.is_one_object,
+            mentions_of(text)};
   return base.mentions.empty() ? std::nullopt : std::optional(base);
 }
 
@@ -85,14 +91,16 @@ bool Bases::add(const Region& region) {
   if (base == bases_.end()) {
     base = bases_.insert(base, *wanted);
   } else if (region.access->is_reduction() || base->regions.front()->access->is_reduction()) {
-    region.access->written.fail(fmt::format("'{}' is in a reduction, so no other clause may name it", base->text));
+    region.access->written.fail(
+        fmt::format("'{}' is in a reduction, so no other clause may name it", base->text));
   }
   base->regions.push_back(&region);
   return true;
 }
 
 std::size_t Bases::number_of(const Region& region) const {
-  const auto found = std::ranges::find_if(bases_, [&](const Base& base) { return std::ranges::count(base.regions, &region) > 0; });
+  const auto found = std::ranges::find_if(
+      bases_, [&](const Base& base) { return std::ranges::count(base.regions, &region) > 0; });
   return found != bases_.end() ? static_cast<std::size_t>(found - bases_.begin()) + 1 : 0;
 }
 
@@ -107,9 +115,11 @@ void Bases::redirect(Code& at_start, Code& at_end) const {
     const std::string moved = fmt::format("heddle_base_{}_{}", number_, position);
     const std::optional<Variable>& root = base.regions.front()->variable;
     if (context_.is_c()) {
-      at_start.add("__typeof__(&*{0}) {1} = heddle_ompss_moved({2}, {0});", base.pointer, moved, position);
+      at_start.add("__typeof__(&*{0}) {1} = heddle_ompss_moved({2}, {0});", base.pointer, moved,
+                   position);
     } else if (root && root->has_variable_extent()) {
-      at_start.add("__typeof__(&*{0}) {1} = (__typeof__(&*{0}))heddle_ompss_moved({2}, {0});", base.pointer, moved, position);
+      at_start.add("__typeof__(&*{0}) {1} = (__typeof__(&*{0}))heddle_ompss_moved({2}, {0});",
+                   base.pointer, moved, position);
     } else {
       at_start.add("auto {} = heddle_ompss::moved({}, {});", moved, position, base.pointer);
     }
@@ -120,7 +130,9 @@ void Bases::redirect(Code& at_start, Code& at_end) const {
     if (base.way == Way::pointer) {
       at_start.add("__typeof__({1}) {0} __attribute__((unused)) = {1};", base.text, moved);
     } else if (base.way != Way::expression) {
-      at_start.add("{} {} __attribute__((unused)) = *{};", base.way == Way::copy ? fmt::format("__typeof__(*{})", moved) : "auto&", base.text, moved);
+      at_start.add("{} {} __attribute__((unused)) = *{};",
+                   base.way == Way::copy ? fmt::format("__typeof__(*{})", moved) : "auto&",
+                   base.text, moved);
     }
     if (base.way == Way::copy && std::ranges::any_of(base.regions, writes)) {
       at_end.add("*{} = {};", moved, base.text);

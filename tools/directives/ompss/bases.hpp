@@ -24,7 +24,9 @@ class Bases {
   /// From 1, or 0 if there is none.
   [[nodiscard]] std::size_t number_of(const Region& region) const;
   [[nodiscard]] std::size_t number_of(std::string_view variable) const;
-  [[nodiscard]] const std::string& pointer(std::size_t number) const { return bases_[number - 1].pointer; }
+  [[nodiscard]] const std::string& pointer(std::size_t number) const {
+    return bases_[number - 1].pointer;
+  }
 
   /// Makes the body use the moved data. Call it once.
   void redirect(Code& at_start, Code& at_end) const;

@@ -12,7 +12,8 @@ namespace heddle::directives::ompss {
 /// What a task runs: a statement, a chunk of a loop, or a call of a function.
 struct Body {
   [[nodiscard]] bool has_device() const {
-    return std::ranges::any_of(processors, [](const std::string& kind) { return kind != "HEDDLE_CPU"; });
+    return std::ranges::any_of(processors,
+                               [](const std::string& kind) { return kind != "HEDDLE_CPU"; });
   }
 
   Position position;  // Where the names in its clauses are looked up.

@@ -36,8 +36,9 @@ Captures::Captures(const Context& context, const Clauses& clauses, const Body& b
 
 void Captures::follow_clauses() {
   using enum Way;
-  for (const auto& [clause, way] : {std::pair("shared", shared), std::pair("firstprivate", firstprivate),
-                                    std::pair("private", privately)}) {
+  for (const auto& [clause, way] :
+       {std::pair("shared", shared), std::pair("firstprivate", firstprivate),
+        std::pair("private", privately)}) {
     for (const Written& name : clauses_.list(clause)) {
       if (ways_.emplace(name.text, way).first->second != way) {
         name.fail(fmt::format("'{}' is in two data-sharing clauses", name.text));
@@ -46,7 +47,8 @@ void Captures::follow_clauses() {
   }
   std::ranges::for_each(body_.shared, [&](const std::string& name) { set(name, shared); });
   std::ranges::for_each(body_.privates, [&](const std::string& name) { set(name, privately); });
-  std::ranges::for_each(body_.firstprivate, [&](const std::string& name) { set(name, firstprivate); });
+  std::ranges::for_each(body_.firstprivate,
+                        [&](const std::string& name) { set(name, firstprivate); });
 }
 
 void Captures::follow_dependence(const Region& region) {
@@ -68,9 +70,10 @@ void Captures::follow_dependence(const Region& region) {
 }
 
 bool Captures::is_captured_by_lambda(const Variable& variable) const {
-  const Node* const lambda =
-      body_.position.within->enclosing([](const Node& node) { return node.kind == CXCursor_LambdaExpr; });
-  const std::span<const Node* const> declarations = context_.tree().declarations_of(variable.cursor);
+  const Node* const lambda = body_.position.within->enclosing(
+      [](const Node& node) { return node.kind == CXCursor_LambdaExpr; });
+  const std::span<const Node* const> declarations =
+      context_.tree().declarations_of(variable.cursor);
   return lambda != nullptr && variable.is_automatic() && !declarations.empty() &&
          !lambda->encloses(*declarations.front());
 }
@@ -80,7 +83,8 @@ void Captures::follow_lambda() {
   for (const Use& use : body_.uses.variables) {
     if (is_captured_by_lambda(use.variable) && !is_constant_expression(use.variable)) {
       const bool is_small = use.variable.sort == Sort::scalar || use.variable.sort == Sort::pointer;
-      const bool is_copied = is_small && !use.is_assigned && !use.has_address_taken && !is_shared(use.variable);
+      const bool is_copied =
+          is_small && !use.is_assigned && !use.has_address_taken && !is_shared(use.variable);
       set(use.variable.name, is_copied ? Way::firstprivate : Way::shared);
     }
   }
@@ -94,8 +98,10 @@ void Captures::alias_in_cpp() {
     }
     const Variable variable(declaration->cursor);
     const bool is_indirect = variable.is_reference || declaration->kind == CXCursor_UnexposedDecl;
-    const bool is_needed = way == Way::held || is_captured_by_lambda(variable) || (way == Way::shared && is_indirect);
-    if (!is_needed || variable.has_variable_extent() || (way == Way::firstprivate && variable.sort == Sort::array)) {
+    const bool is_needed =
+        way == Way::held || is_captured_by_lambda(variable) || (way == Way::shared && is_indirect);
+    if (!is_needed || variable.has_variable_extent() ||
+        (way == Way::firstprivate && variable.sort == Sort::array)) {
       continue;
     }
     const std::string& alias = aliases_[name] = fmt::format("heddle_{}_{}", name, number_);
@@ -104,7 +110,8 @@ void Captures::alias_in_cpp() {
       inside.add("auto& {} __attribute__((unused)) = {}.get();", name, alias);
     } else {
       before.add("auto {} = {}{};", alias, way == Way::shared ? "&" : "", name);
-      inside.add("auto& {} __attribute__((unused)) = {}{};", name, way == Way::shared ? "*" : "", alias);
+      inside.add("auto& {} __attribute__((unused)) = {}{};", name, way == Way::shared ? "*" : "",
+                 alias);
     }
   }
 }
@@ -118,7 +125,10 @@ std::string Captures::as_clauses() const {
     if (aliases_.contains(name)) {
       lists["firstprivate"].push_back(aliases_.at(name));
     } else {
-      lists[way == Way::firstprivate ? "firstprivate" : way == Way::privately ? "private" : "shared"].push_back(name);
+      lists[way == Way::firstprivate ? "firstprivate"
+            : way == Way::privately  ? "private"
+                                     : "shared"]
+          .push_back(name);
     }
   }
   std::string text = sharing != "none" ? fmt::format(" default({})", sharing) : "";
@@ -140,22 +150,26 @@ bool Captures::is_shared(const Variable& variable) const {
   const bool is_in_region =
       body_.statement != nullptr && body_.statement->enclosing([&](const Node& outer) {
         const auto declarations = context_.tree().declarations_of(variable.cursor);
-        return context_.parallel_regions.contains(&outer) && !declarations.empty() && !outer.encloses(*declarations.front());
+        return context_.parallel_regions.contains(&outer) && !declarations.empty() &&
+               !outer.encloses(*declarations.front());
       }) != nullptr;
-  return !variable.is_automatic() || body_.shares_by_default || clauses_.lists("default", "shared") || is_in_region;
+  return !variable.is_automatic() || body_.shares_by_default ||
+         clauses_.lists("default", "shared") || is_in_region;
 }
 
 bool Captures::are_plain_data() const {
   const auto is_plain = [&](const Variable& variable) {
     const auto found = ways_.find(variable.name);
-    const bool is_by_address = found != ways_.end() ? found->second == Way::shared
-                                                    : !variable.is_automatic() && !clauses_.has("default");
+    const bool is_by_address = found != ways_.end()
+                                   ? found->second == Way::shared
+                                   : !variable.is_automatic() && !clauses_.has("default");
     return is_by_address || variable.is_plain_data();
   };
   return std::ranges::all_of(body_.uses.variables, is_plain, &Use::variable) &&
          std::ranges::all_of(ways_, [&](const auto& entry) {
            const Node* const declaration = context_.tree().look_up(entry.first, body_.position);
-           return declaration != nullptr ? is_plain(Variable(declaration->cursor)) : entry.first.starts_with("heddle_");
+           return declaration != nullptr ? is_plain(Variable(declaration->cursor))
+                                         : entry.first.starts_with("heddle_");
          });
 }
 

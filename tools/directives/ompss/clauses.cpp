@@ -91,7 +91,8 @@ const std::map<std::string_view, Direction> directions{
 
 class ClauseReader {
  public:
-  ClauseReader(Clauses& clauses, const Directive& directive, Construct construct, const Phrase& clause)
+  ClauseReader(Clauses& clauses, const Directive& directive, Construct construct,
+               const Phrase& clause)
       : clauses_(clauses),
         directive_(directive),
         construct_(construct),
@@ -107,9 +108,13 @@ class ClauseReader {
       read_reduction();
     } else if (rules.contains(name_)) {
       read_other(rules.at(name_));
-    } else if (construct_ == on_target && is_one_of(name_, {"map", "data", "enter", "exit", "update", "teams", "parallel"})) {
-      directive_.fail(name_, "OpenMP's offloading is not supported with --ompss, where 'target' describes the next task");
-    } else if (is_one_of(name_, {"onready", "ordered", "detach", "in_reduction", "affinity", "linear"})) {
+    } else if (construct_ == on_target &&
+               is_one_of(name_, {"map", "data", "enter", "exit", "update", "teams", "parallel"})) {
+      directive_.fail(name_,
+                      "OpenMP's offloading is not supported with --ompss, where 'target' describes "
+                      "the next task");
+    } else if (is_one_of(name_,
+                         {"onready", "ordered", "detach", "in_reduction", "affinity", "linear"})) {
       directive_.fail(name_, fmt::format("the clause '{}' is not supported", name_));
     } else {
       directive_.fail(name_, fmt::format("unknown clause '{}' on '{}'", name_, directive_.name));
@@ -130,7 +135,8 @@ class ClauseReader {
     return directive_.parse(form, arguments_->text);
   }
 
-  void add_accesses(std::string_view name, std::span<const Phrase> items, std::span<const Phrase> iterators) {
+  void add_accesses(std::string_view name, std::span<const Phrase> items,
+                    std::span<const Phrase> iterators) {
     const Direction& direction = directions.at(name);
     require_place(name, direction.constructs);
     for (const Phrase& item : items) {
@@ -157,7 +163,8 @@ class ClauseReader {
     const std::vector<Phrase> parts = parse(Form::reduction);
     const std::string operation = operation_for(parts.front().text);
     if (operation.empty()) {
-      directive_.fail(parts.front().text, "a reduction's operator must be one of + - * & | ^ && || min max");
+      directive_.fail(parts.front().text,
+                      "a reduction's operator must be one of + - * & | ^ && || min max");
     }
     for (const Phrase& variable : std::span(parts).subspan(1)) {
       if (variable.parts.size() > 1) {
@@ -186,7 +193,8 @@ class ClauseReader {
       added.arguments.push_back({&directive_, arguments_->text});
       return;
     }
-    for (const Phrase& argument : rule.takes == Takes::nothing ? std::vector<Phrase>() : parse(Form::expressions)) {
+    for (const Phrase& argument :
+         rule.takes == Takes::nothing ? std::vector<Phrase>() : parse(Form::expressions)) {
       if (rule.takes == Takes::one && !added.arguments.empty()) {
         directive_.fail(argument.text, fmt::format("'{}' takes one argument", name_));
       }
@@ -223,7 +231,8 @@ void Clauses::read(const Directive& given, Construct construct) {
 }
 
 std::optional<Written> Clauses::name_of(std::string_view clause) const {
-  const auto found = std::ranges::find(others, clause, [](const Clause& one) { return one.name.text; });
+  const auto found =
+      std::ranges::find(others, clause, [](const Clause& one) { return one.name.text; });
   return found != others.end() ? std::optional(found->name) : std::nullopt;
 }
 
@@ -247,13 +256,16 @@ bool Clauses::lists(std::string_view clause, std::string_view variable) const {
 }
 
 std::vector<std::string> Clauses::processors() const {
-  static const std::map<std::string, std::string> known{
-      {"smp", "HEDDLE_CPU"}, {"cuda", "HEDDLE_CUDA"}, {"gpu", "HEDDLE_CUDA"}, {"opencl", "HEDDLE_OPENCL"}};
+  static const std::map<std::string, std::string> known{{"smp", "HEDDLE_CPU"},
+                                                        {"cuda", "HEDDLE_CUDA"},
+                                                        {"gpu", "HEDDLE_CUDA"},
+                                                        {"opencl", "HEDDLE_OPENCL"}};
   std::vector<std::string> all;
   for (const Written& device : list("device")) {
     const auto found = known.find(in_lower_case(device.text));
     if (found == known.end()) {
-      device.fail(fmt::format("the device '{}' is not supported; use smp, cuda or opencl", device.text));
+      device.fail(
+          fmt::format("the device '{}' is not supported; use smp, cuda or opencl", device.text));
     }
     if (std::ranges::count(all, found->second) == 0) {
       all.push_back(found->second);

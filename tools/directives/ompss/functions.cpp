@@ -11,7 +11,8 @@ namespace {
 /// The call that it is the function of, or null.
 const Node* call_of(const Node& name) {
   const Node* callee = &name;
-  while (callee->parent->kind == CXCursor_UnexposedExpr || callee->parent->kind == CXCursor_ParenExpr) {
+  while (callee->parent->kind == CXCursor_UnexposedExpr ||
+         callee->parent->kind == CXCursor_ParenExpr) {
     callee = callee->parent;
   }
   const Node* const user = callee->parent;
@@ -25,10 +26,13 @@ void check_signature(const Node& declaration, const Clauses& clauses) {
     directive.fail({}, "an operator, a constructor or a destructor cannot be a task");
   }
   if (clang_getCanonicalType(clang_getCursorResultType(declaration.cursor)).kind != CXType_Void) {
-    directive.fail({}, fmt::format("the task '{}' must return void, since its caller does not wait for it", name));
+    directive.fail(
+        {},
+        fmt::format("the task '{}' must return void, since its caller does not wait for it", name));
   }
   const Tokens tokens = declaration.file->tokens_in(declaration.span);
-  if (std::ranges::count(tokens.first(find_outside_brackets(tokens, {"{"})), "...", &Token::text) > 0) {
+  if (std::ranges::count(tokens.first(find_outside_brackets(tokens, {"{"})), "...", &Token::text) >
+      0) {
     directive.fail({}, fmt::format("the task '{}' must have a fixed number of parameters", name));
   }
   const std::vector<std::string> processors = clauses.processors();
@@ -42,9 +46,11 @@ void check_signature(const Node& declaration, const Clauses& clauses) {
 
 bool have_same_parameters(const Node& one, const Node& other) {
   const auto is_alike = [](const Variable& first, const Variable& second) {
-    const bool is_value = first.sort != Variable::Sort::pointer && first.sort != Variable::Sort::dependent;
-    return first.sort == second.sort && (!is_value || (first.type.kind == second.type.kind &&
-                                                       clang_Type_getSizeOf(first.type) == clang_Type_getSizeOf(second.type)));
+    const bool is_value =
+        first.sort != Variable::Sort::pointer && first.sort != Variable::Sort::dependent;
+    return first.sort == second.sort &&
+           (!is_value || (first.type.kind == second.type.kind &&
+                          clang_Type_getSizeOf(first.type) == clang_Type_getSizeOf(second.type)));
   };
   return std::ranges::equal(parameters_of(one), parameters_of(other), is_alike);
 }
@@ -57,10 +63,13 @@ const Node* FunctionTasks::function_after(const Directive& directive) const {
     return position.within;  // It stands after `template <...>`.
   }
   const Node* next = position.next;
-  while (next != nullptr && (next->kind == CXCursor_LinkageSpec || next->kind == CXCursor_DeclStmt) && next->children.size() == 1) {
+  while (next != nullptr &&
+         (next->kind == CXCursor_LinkageSpec || next->kind == CXCursor_DeclStmt) &&
+         next->children.size() == 1) {
     next = next->children.front();
   }
-  if (next != nullptr && next->is_function() && position.is_in_function() && next->parent->kind == CXCursor_DeclStmt) {
+  if (next != nullptr && next->is_function() && position.is_in_function() &&
+      next->parent->kind == CXCursor_DeclStmt) {
     directive.fail({}, "declare a function task outside any function");
   }
   return next != nullptr && next->is_function() ? next : nullptr;
@@ -70,9 +79,11 @@ void FunctionTasks::add(const Node& declaration, Clauses clauses, bool is_task) 
   check_signature(declaration, clauses);
   if (const auto earlier = tasks_.find(declaration.cursor); earlier != tasks_.end()) {
     const Directive& first = *earlier->second->clauses.directive;
-    if (!std::ranges::equal(tokenise(first.text), tokenise(clauses.directive->text), {}, &Token::text, &Token::text)) {
-      warn(clauses.directive->place_of(), fmt::format("'{}' is already a task, and keeps the clauses of {}:{}",
-                                                      name_of(declaration.cursor), first.place_of().file, first.place_of().line));
+    if (!std::ranges::equal(tokenise(first.text), tokenise(clauses.directive->text), {},
+                            &Token::text, &Token::text)) {
+      warn(clauses.directive->place_of(),
+           fmt::format("'{}' is already a task, and keeps the clauses of {}:{}",
+                       name_of(declaration.cursor), first.place_of().file, first.place_of().line));
     }
     return;
   }
@@ -86,22 +97,28 @@ void FunctionTasks::add(const Node& declaration, Clauses clauses, bool is_task) 
 /// In a template, a name may still stand for several functions.
 FunctionTasks::Function* FunctionTasks::task_named_by(const Node& name) const {
   const CXCursor named = name.referenced();
-  const unsigned count = named.kind == CXCursor_OverloadedDeclRef ? clang_getNumOverloadedDecls(named) : 0;
+  const unsigned count =
+      named.kind == CXCursor_OverloadedDeclRef ? clang_getNumOverloadedDecls(named) : 0;
   std::vector<Function*> found;
   for (unsigned at = 0; at < std::max(count, 1U); ++at) {
-    const auto task = tasks_.find(pattern_of(count > 0 ? clang_getOverloadedDecl(named, at) : named));
+    const auto task =
+        tasks_.find(pattern_of(count > 0 ? clang_getOverloadedDecl(named, at) : named));
     if (task != tasks_.end()) {
       found.push_back(task->second);
     }
   }
   const auto [file, offset] = context_.tree().spelling_of(name);
   const auto is_namesake = [&](const auto& task) {
-    return task.second->declaration->parent->kind != CXCursor_TranslationUnit && !file->tokens_from(offset).empty() &&
+    return task.second->declaration->parent->kind != CXCursor_TranslationUnit &&
+           !file->tokens_from(offset).empty() &&
            name_of(task.first) == file->tokens_from(offset)[0].text;
   };
-  const bool is_unknown = clang_Cursor_isNull(named) != 0 && file != nullptr && std::ranges::any_of(tasks_, is_namesake);
+  const bool is_unknown = clang_Cursor_isNull(named) != 0 && file != nullptr &&
+                          std::ranges::any_of(tasks_, is_namesake);
   if (is_unknown || (!found.empty() && found.size() < count)) {
-    throw Fault(context_.tree().place_of(name), "whether this calls a task depends on a template's arguments; give the task a name of its own, or call it on a type that is known");
+    throw Fault(context_.tree().place_of(name),
+                "whether this calls a task depends on a template's arguments; give the task a name "
+                "of its own, or call it on a type that is known");
   }
   for (Function* other : std::span(found).subspan(found.empty() ? 0 : 1)) {
     other->calls.push_back(call_of(name));
@@ -113,14 +130,20 @@ void FunctionTasks::redirect(const Node& name, Function& task) {
   const std::string function = name_of(task.declaration->cursor);
   const auto [file, offset] = context_.tree().spelling_of(name);
   if (call_of(name) == nullptr) {
-    warn(context_.tree().place_of(name), fmt::format("a call through this address of '{}' is not a task", function));
+    warn(context_.tree().place_of(name),
+         fmt::format("a call through this address of '{}' is not a task", function));
     return;
   }
-  if (file == nullptr || file->tokens_from(offset).empty() || file->tokens_from(offset)[0].text != function) {
-    throw Fault(context_.tree().place_of(name), fmt::format("the name of the task '{}' must be written out where it is called, and not pasted together or given by -D", function));
+  if (file == nullptr || file->tokens_from(offset).empty() ||
+      file->tokens_from(offset)[0].text != function) {
+    throw Fault(context_.tree().place_of(name),
+                fmt::format("the name of the task '{}' must be written out where it is called, and "
+                            "not pasted together or given by -D",
+                            function));
   }
   const Tokens call = file->tokens_from(offset);
-  if (call[std::min(find_outside_brackets(call, {"<<<", "(", ";"}), call.size() - 1)].text != "<<<") {
+  if (call[std::min(find_outside_brackets(call, {"<<<", "(", ";"}), call.size() - 1)].text !=
+      "<<<") {
     file->replace(span_of(call.first(1)), wrapper_name(function));
     task.calls.push_back(call_of(name));
   }
@@ -128,7 +151,8 @@ void FunctionTasks::redirect(const Node& name, Function& task) {
 
 void FunctionTasks::redirect_calls(Faults& faults) {
   context_.tree().root().for_each([&](const Node& node) {
-    if (!tasks_.empty() && (node.kind == CXCursor_DeclRefExpr || node.kind == CXCursor_MemberRefExpr)) {
+    if (!tasks_.empty() &&
+        (node.kind == CXCursor_DeclRefExpr || node.kind == CXCursor_MemberRefExpr)) {
       faults.attempt([&] {
         if (Function* const task = task_named_by(node)) {
           redirect(node, *task);
@@ -141,21 +165,27 @@ void FunctionTasks::redirect_calls(Faults& faults) {
 void FunctionTasks::link_alternative(const Function& alternative) {
   const Written wanted = *alternative.clauses.value("implements");
   const auto is_named = [&](const Function& other) {
-    return &other != &alternative && name_of(other.declaration->cursor) == wanted.text && tasks_.contains(other.declaration->cursor);
+    return &other != &alternative && name_of(other.declaration->cursor) == wanted.text &&
+           tasks_.contains(other.declaration->cursor);
   };
   const auto task = std::ranges::find_if(functions_, [&](const Function& other) {
     return is_named(other) && have_same_parameters(*other.declaration, *alternative.declaration);
   });
   if (task == functions_.end()) {
-    wanted.fail(fmt::format(fmt::runtime(std::ranges::any_of(functions_, is_named) ? "the task '{}' has other parameters than this function"
-                                                                                   : "there is no function task named '{}'"),
-                            wanted.text));
+    wanted.fail(
+        fmt::format(fmt::runtime(std::ranges::any_of(functions_, is_named)
+                                     ? "the task '{}' has other parameters than this function"
+                                     : "there is no function task named '{}'"),
+                    wanted.text));
   }
-  if (!SameEntity{}(scope_of(task->declaration->cursor), scope_of(alternative.declaration->cursor))) {
+  if (!SameEntity{}(scope_of(task->declaration->cursor),
+                    scope_of(alternative.declaration->cursor))) {
     wanted.fail("a function must be in the same namespace or class as the task that it implements");
   }
   if (task->calls.empty() && alternative.declaration->file == &context_.unit.main_file()) {
-    warn(wanted.place(), fmt::format("only the calls of '{}' that see this directive can use it, and this file has none; move it to the header", wanted.text));
+    warn(wanted.place(), fmt::format("only the calls of '{}' that see this directive can use it, "
+                                     "and this file has none; move it to the header",
+                                     wanted.text));
   }
   task->alternatives.push_back(&alternative);
 }
@@ -167,7 +197,10 @@ void FunctionTasks::write_wrappers(Faults& faults) {
     }
   }
   for (const Function& function : functions_) {
-    faults.attempt([&] { function.calls.empty() ? check_regions(context_, function) : write_wrapper(context_, function); });
+    faults.attempt([&] {
+      function.calls.empty() ? check_regions(context_, function)
+                             : write_wrapper(context_, function);
+    });
   }
 }
 

@@ -39,8 +39,11 @@ std::string range_of(const KernelCall& call) {
   const bool counts_groups = call.clauses.has("grid");
   const std::vector<Written> all = call.clauses.list(counts_groups ? "grid" : "ndrange");
   const std::size_t dimensions = (all.size() - 1) / 2;
-  if (all.size() % 2 == 0 || dimensions < 1 || dimensions > 3 || all[0].text != std::to_string(dimensions)) {
-    all[0].fail("expected the number of dimensions, from 1 to 3, then a global size for each, and then a local one");
+  if (all.size() % 2 == 0 || dimensions < 1 || dimensions > 3 ||
+      all[0].text != std::to_string(dimensions)) {
+    all[0].fail(
+        "expected the number of dimensions, from 1 to 3, then a global size for each, and then a "
+        "local one");
   }
   std::vector<std::string> sizes;
   for (const Written& size : std::span(all).subspan(1)) {
@@ -48,7 +51,8 @@ std::string range_of(const KernelCall& call) {
   }
   const auto shared = call.clauses.value("shmem");
   return fmt::format("{{{}, {:d}, {{{}}}, {{{}}}, {}}}", dimensions, counts_groups,
-                     fmt::join(std::span(sizes).first(dimensions), ", "), fmt::join(std::span(sizes).last(dimensions), ", "),
+                     fmt::join(std::span(sizes).first(dimensions), ", "),
+                     fmt::join(std::span(sizes).last(dimensions), ", "),
                      shared ? "(size_t)" + translated(call, shared->text) : "0");
 }
 
@@ -60,9 +64,14 @@ std::string arguments_of(const KernelCall& call, bool is_opencl) {
     const bool is_pointer = call.parameters[at].sort == Variable::Sort::pointer;
     const std::size_t base = is_pointer && is_opencl ? call.bases.number_of(name) : 0;
     if (is_pointer && is_opencl && base == 0) {
-      call.clauses.directive->fail({}, fmt::format("no clause copies what '{}' points to, and an OpenCL kernel can reach nothing else", name));
+      call.clauses.directive->fail(
+          {},
+          fmt::format(
+              "no clause copies what '{}' points to, and an OpenCL kernel can reach nothing else",
+              name));
     }
-    list += fmt::format("{{(const void*)&{}, sizeof({}), {}}}, ", name, is_pointer ? "void*" : name, base);
+    list += fmt::format("{{(const void*)&{}, sizeof({}), {}}}, ", name, is_pointer ? "void*" : name,
+                        base);
   }
   return "{" + list + "{NULL, 0, 0}}";
 }
@@ -79,7 +88,8 @@ void add_streams(SourceFile& file) {
   for (const Tokens launch : launches_in(file)) {
     const std::size_t count = split_at_commas(launch.subspan(1, launch.size() - 2)).size();
     if (count == 2 || count == 3) {
-      file.insert(launch.back().begin, count == 2 ? ", 0, heddle_ompss_stream()" : ", heddle_ompss_stream()");
+      file.insert(launch.back().begin,
+                  count == 2 ? ", 0, heddle_ompss_stream()" : ", heddle_ompss_stream()");
     }
   }
 }
@@ -93,23 +103,30 @@ Code launch(Context& context, const KernelCall& call) {
   if (!is_opencl && context.unit.reading.language == Language::cuda) {
     code.add("const struct heddle_ompss_launch heddle_plan = heddle_ompss_plan(&heddle_range);");
     code.add("const dim3 heddle_grid(heddle_plan.grid.x, heddle_plan.grid.y, heddle_plan.grid.z);");
-    code.add("const dim3 heddle_block(heddle_plan.block.x, heddle_plan.block.y, heddle_plan.block.z);");
+    code.add(
+        "const dim3 heddle_block(heddle_plan.block.x, heddle_plan.block.y, heddle_plan.block.z);");
     code.add("if (!heddle_plan.is_empty) {{");
-    code.add("{}<<<heddle_grid, heddle_block, heddle_plan.shared_bytes, heddle_ompss_stream()>>>({});", call.name, fmt::join(call.arguments, ", "));
+    code.add(
+        "{}<<<heddle_grid, heddle_block, heddle_plan.shared_bytes, heddle_ompss_stream()>>>({});",
+        call.name, fmt::join(call.arguments, ", "));
     code.close();
     return code;
   }
-  code.add("const struct heddle_ompss_argument heddle_arguments[] = {};", arguments_of(call, is_opencl));
+  code.add("const struct heddle_ompss_argument heddle_arguments[] = {};",
+           arguments_of(call, is_opencl));
   if (!is_opencl) {
-    code.add("heddle_ompss_launch_cuda((void (*)(void)){}, &heddle_range, heddle_arguments, {});", call.name, call.arguments.size());
+    code.add("heddle_ompss_launch_cuda((void (*)(void)){}, &heddle_range, heddle_arguments, {});",
+             call.name, call.arguments.size());
     return code;
   }
   if (const auto shared = call.clauses.name_of("shmem")) {
     shared->fail("'shmem' is only for CUDA; declare the __local array in the kernel");
   }
-  const std::string name = call.clauses.has("name") ? unquoted(call.clauses.value("name")->text) : call.name;
+  const std::string name =
+      call.clauses.has("name") ? unquoted(call.clauses.value("name")->text) : call.name;
   code.add("heddle_ompss_launch_opencl({}, {}, &heddle_range, heddle_arguments, {});",
-           embed_kernel(context, call.clauses, name, call.parameters), quoted_for_c(name), call.arguments.size());
+           embed_kernel(context, call.clauses, name, call.parameters), quoted_for_c(name),
+           call.arguments.size());
   return code;
 }
 

@@ -19,8 +19,8 @@ void add_streams(SourceFile& file);
 
 struct KernelCall {
   const Clauses& clauses;
-  std::string name;                         // With any template arguments.
-  std::span<const Variable> parameters;     // Its own, which its clauses name.
+  std::string name;                      // With any template arguments.
+  std::span<const Variable> parameters;  // Its own, which its clauses name.
   std::span<const std::string> arguments;
   const Bases& bases;
 };

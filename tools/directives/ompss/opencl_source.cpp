@@ -9,7 +9,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<fs::path> find_near(const fs::path& name, const fs::path& includer, const KernelSources& sources) {
+std::optional<fs::path> find_near(const fs::path& name, const fs::path& includer,
+                                  const KernelSources& sources) {
   std::vector<fs::path> folders{includer.parent_path(), "."};
   folders.insert(folders.end(), sources.folders.begin(), sources.folders.end());
   for (const fs::path& folder : folders) {
@@ -23,11 +24,13 @@ std::optional<fs::path> find_near(const fs::path& name, const fs::path& includer
 bool is_no_directive(std::string_view /*sentinel*/, std::string_view /*name*/) { return false; }
 
 /// `open` has the files that are including it, whose guards would leave them out.
-std::string with_includes(SourceFile& file, const KernelSources& sources, std::vector<fs::path> open) {
+std::string with_includes(SourceFile& file, const KernelSources& sources,
+                          std::vector<fs::path> open) {
   open.push_back(fs::weakly_canonical(file.path));
   const Tokens tokens = file.tokens();
   for (std::size_t at = 0; at + 2 < tokens.size(); ++at) {
-    const bool is_include = tokens[at].starts_line && tokens[at].text == "#" && tokens[at + 1].text == "include";
+    const bool is_include =
+        tokens[at].starts_line && tokens[at].text == "#" && tokens[at + 1].text == "include";
     const auto path = is_include && tokens[at + 2].text.starts_with('"')
                           ? find_near(unquoted(tokens[at + 2].text), file.path, sources)
                           : std::nullopt;
@@ -40,26 +43,33 @@ std::string with_includes(SourceFile& file, const KernelSources& sources, std::v
       text = with_includes(included, sources, open);
     }
     const Place place = file.place_of(tokens[at].begin);
-    file.replace(span_of(tokens.subspan(at, 3)), fmt::format("{}#line {} {}", text, place.line + 1, quoted_for_c(place.file)));
+    file.replace(span_of(tokens.subspan(at, 3)),
+                 fmt::format("{}#line {} {}", text, place.line + 1, quoted_for_c(place.file)));
   }
   return file.render(true);
 }
 
 /// Returns the statement that adds an offset in bytes. A pointer that is itself const loses that.
 std::string make_movable(SourceFile& file, Tokens parameter, std::string_view offset) {
-  const auto is_qualifier = [](const Token& token) { return is_one_of(token.text, {"const", "restrict", "__restrict"}); };
+  const auto is_qualifier = [](const Token& token) {
+    return is_one_of(token.text, {"const", "restrict", "__restrict"});
+  };
   const Tokens declarator(parameter.begin(), std::ranges::find(parameter, "[", &Token::text));
-  const Token& name = *std::ranges::find_if(declarator.rbegin(), declarator.rend() - 1, &Token::is_word);
+  const Token& name =
+      *std::ranges::find_if(declarator.rbegin(), declarator.rend() - 1, &Token::is_word);
   const Token* own_qualifiers = &name;
   while (own_qualifiers != parameter.data() && is_qualifier(own_qualifiers[-1])) {
     --own_qualifiers;
-    file.replace({own_qualifiers->begin, own_qualifiers->end}, own_qualifiers->text == "const" ? "" : own_qualifiers->text);
+    file.replace({own_qualifiers->begin, own_qualifiers->end},
+                 own_qualifiers->text == "const" ? "" : own_qualifiers->text);
   }
   Tokens after(&name + 1, parameter.data() + parameter.size());
   const bool is_array = !after.empty() && after[0].text == "[";
   after = is_array ? after.subspan(std::min(find_partner(after) + 1, after.size())) : after;
-  const std::string type = joined(Tokens(parameter.data(), own_qualifiers)) + (is_array ? "(*)" : "") + joined(after);
-  const std::string_view space = mentions(type, "constant") || mentions(type, "__constant") ? "__constant" : "__global";
+  const std::string type =
+      joined(Tokens(parameter.data(), own_qualifiers)) + (is_array ? "(*)" : "") + joined(after);
+  const std::string_view space =
+      mentions(type, "constant") || mentions(type, "__constant") ? "__constant" : "__global";
   return fmt::format(" {0} = ({1})(({2} char*){0} + {3});", name.text, type, space, offset);
 }
 
@@ -77,9 +87,11 @@ bool add_offsets(SourceFile& file, const std::string& kernel, std::span<const Va
       continue;
     }
     const std::vector<Tokens> parameters = split_at_commas(rest.subspan(2, end - 2));
-    if ((parameters.size() != declared.size() || std::ranges::any_of(parameters, &Tokens::empty)) && !declared.empty()) {
-      throw Fault(file.place_of(rest[0].begin), fmt::format("'{}' has {} parameters here, and {} where it is declared as a task",
-                                                            kernel, parameters.size(), declared.size()));
+    if ((parameters.size() != declared.size() || std::ranges::any_of(parameters, &Tokens::empty)) &&
+        !declared.empty()) {
+      throw Fault(file.place_of(rest[0].begin),
+                  fmt::format("'{}' has {} parameters here, and {} where it is declared as a task",
+                              kernel, parameters.size(), declared.size()));
     }
     for (std::size_t at = 0; at < declared.size(); ++at) {
       if (declared[at].sort == Variable::Sort::pointer) {
@@ -98,9 +110,11 @@ std::vector<fs::path> candidates_for(const Context& context, const Clauses& clau
   if (!given) {
     return context.kernel_sources.files;
   }
-  const auto path = find_near(unquoted(given->text), clauses.directive->file->path, context.kernel_sources);
+  const auto path =
+      find_near(unquoted(given->text), clauses.directive->file->path, context.kernel_sources);
   if (!path) {
-    given->fail(fmt::format("there is no file '{}' beside this one, or in the folders of -I", unquoted(given->text)));
+    given->fail(fmt::format("there is no file '{}' beside this one, or in the folders of -I",
+                            unquoted(given->text)));
   }
   return {*path};
 }
@@ -109,7 +123,8 @@ std::string as_definitions(const std::vector<std::string>& flags) {
   std::string lines;
   for (const std::string& flag : flags) {
     const std::size_t sign = flag.find('=');
-    lines += fmt::format("#define {} {}\n", flag.substr(0, sign), sign != std::string::npos ? flag.substr(sign + 1) : "1");
+    lines += fmt::format("#define {} {}\n", flag.substr(0, sign),
+                         sign != std::string::npos ? flag.substr(sign + 1) : "1");
   }
   return lines;
 }
@@ -133,7 +148,8 @@ std::string embed_kernel(Context& context, const Clauses& clauses, const std::st
       continue;
     }
     const std::string variable = fmt::format("heddle_source_{}", context.preamble.lines.size());
-    std::istringstream source(as_definitions(context.kernel_sources.definitions) + with_includes(file, context.kernel_sources, {}));
+    std::istringstream source(as_definitions(context.kernel_sources.definitions) +
+                              with_includes(file, context.kernel_sources, {}));
     context.preamble.add("__extension__ static const char {}[] =", variable);
     for (std::string line; std::getline(source, line);) {
       context.preamble.add("    {}", quoted_for_c(line + "\n"));
@@ -142,7 +158,10 @@ std::string embed_kernel(Context& context, const Clauses& clauses, const std::st
     context.kernel_files.push_back(path);
     return variable;
   }
-  clauses.directive->fail({}, fmt::format("found no definition of the OpenCL kernel '{}'; name its source with file(NAME.cl), or give that on the command line", name));
+  clauses.directive->fail({},
+                          fmt::format("found no definition of the OpenCL kernel '{}'; name its "
+                                      "source with file(NAME.cl), or give that on the command line",
+                                      name));
 }
 
 }  // namespace heddle::directives::ompss

@@ -14,7 +14,8 @@ namespace heddle::directives::ompss {
 
 /// Returns the name of a string in the preamble. A buffer cannot be passed at an offset, so there
 /// the kernel has one more parameter for each pointer, and starts by adding it. Throws Fault.
-[[nodiscard]] std::string embed_kernel(Context& context, const Clauses& clauses, const std::string& name,
+[[nodiscard]] std::string embed_kernel(Context& context, const Clauses& clauses,
+                                       const std::string& name,
                                        std::span<const Variable> parameters);
 
 }  // namespace heddle::directives::ompss

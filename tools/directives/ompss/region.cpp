@@ -36,7 +36,9 @@ std::string as_long(std::string_view expression) { return "(long)" + enclosed(ex
 
 /// Returns the operand that they all start from.
 const Phrase& flatten(const Phrase& lvalue, std::vector<Step>& steps) {
-  const auto is_before = [](const Phrase& part) { return part.part == Part::shape || part.part == Part::prefix; };
+  const auto is_before = [](const Phrase& part) {
+    return part.part == Part::shape || part.part == Part::prefix;
+  };
   const auto operand = std::ranges::find_if_not(lvalue.parts, is_before);
   const Phrase& root = operand->part == Part::lvalue ? flatten(*operand, steps) : *operand;
   for (const Phrase& suffix : std::span(operand + 1, lvalue.parts.end())) {
@@ -45,9 +47,13 @@ const Phrase& flatten(const Phrase& lvalue, std::vector<Step>& steps) {
     const Kind other = suffix.part == Part::member ? access : Kind::call;
     steps.push_back({suffix.part == Part::subscript ? subscript : other, &suffix});
   }
-  for (auto before = operand; before != lvalue.parts.begin() && before[-1].part == Part::prefix; --before) {
+  for (auto before = operand; before != lvalue.parts.begin() && before[-1].part == Part::prefix;
+       --before) {
     const std::string_view sign = before[-1].text;
-    steps.push_back({sign == "*" ? Kind::dereference : sign == "&" ? Kind::address : Kind::cast, &before[-1]});
+    steps.push_back({sign == "*"   ? Kind::dereference
+                     : sign == "&" ? Kind::address
+                                   : Kind::cast,
+                     &before[-1]});
   }
   for (auto shape = lvalue.parts.begin(); shape->part == Part::shape; ++shape) {
     steps.push_back({Kind::shape, &*shape});
@@ -88,11 +94,12 @@ class RegionBuilder {
     const Bounds range(iterator.parts.back());
     const auto& [first, second, step] = range.values;
     if (first.empty() || second.empty() || !is_one_of(range.marks, {";", ":", "::", ";:"})) {
-      reject(iterator, "an iterator's range is `first;count` or `first:last`, and may end in `:step`");
+      reject(iterator,
+             "an iterator's range is `first;count` or `first:last`, and may end in `:step`");
     }
     const std::string past = range.marks[0] == ';' ? as_long(first) + " + " + as_long(second)
                              : stops_before_end    ? as_long(second)
-                                                   : fmt::format("(long)({} + 1)", enclosed(second));
+                                                : fmt::format("(long)({} + 1)", enclosed(second));
     const std::string_view name = iterator.parts[iterator.parts.size() - 2].text;
     region_.loops.push_back(fmt::format("for (long {0} = {1}; {0} < {2}; {0} += {3})", name,
                                         as_long(first), past, step.empty() ? "1" : as_long(step)));
@@ -102,9 +109,11 @@ class RegionBuilder {
   void find_root(const Phrase& operand) {
     text_ = operand.text;
     const std::vector<Token> tokens = tokenise(operand.text);
-    const bool is_sum = tokens.size() > 3 && tokens[1].is_word() && is_one_of(tokens[2].text, {"+", "-"});
+    const bool is_sum =
+        tokens.size() > 3 && tokens[1].is_word() && is_one_of(tokens[2].text, {"+", "-"});
     region_.root = operand.part == Part::name ? text_ : is_sum ? tokens[1].text : "";
-    if (const Node* found = tree_.look_up(region_.root, position_); found != nullptr && !region_.root.empty()) {
+    if (const Node* found = tree_.look_up(region_.root, position_);
+        found != nullptr && !region_.root.empty()) {
       region_.variable.emplace(found->cursor);
     }
     knows_type_ = region_.variable.has_value();
@@ -125,7 +134,8 @@ class RegionBuilder {
         level = std::string::npos;
         return true;
       }
-      return is_subscript && knows_type_ && level != std::string::npos && region_.variable->is_array_at(level++);
+      return is_subscript && knows_type_ && level != std::string::npos &&
+             region_.variable->is_array_at(level++);
     });
   }
 
@@ -142,7 +152,8 @@ class RegionBuilder {
     if (!second.empty() && (bounds.marks == ";" || access_.is_openmps)) {
       return as_long(second);
     }
-    const std::string past = second.empty() ? as_long(extent) : fmt::format("(long)({} + 1)", enclosed(second));
+    const std::string past =
+        second.empty() ? as_long(extent) : fmt::format("(long)({} + 1)", enclosed(second));
     return first.empty() || first == "0" ? past : fmt::format("({} - {})", past, as_long(first));
   }
 
@@ -164,7 +175,9 @@ class RegionBuilder {
   void take_section(const Phrase& section, std::span<const Step> later) {
     const std::string length = length_of(section, extent_here());
     std::string first = first_of(section);
-    const auto is_stride = [&](const Step& step) { return step.kind == Kind::section && &step != &later.back(); };
+    const auto is_stride = [&](const Step& step) {
+      return step.kind == Kind::section && &step != &later.back();
+    };
     if (are_flat(later) && region_.base_expression.empty()) {
       region_.base_expression = text_;
       region_.base_pointer = fmt::format("&{}[0]", text_);
@@ -172,7 +185,8 @@ class RegionBuilder {
     if (later.empty()) {
       run_length_ = length;
     } else if (are_flat(later) && std::ranges::count_if(later, is_stride) < 2) {
-      region_.strides.insert(region_.strides.begin(), {length, fmt::format("(long)sizeof {}[0]", text_)});
+      region_.strides.insert(region_.strides.begin(),
+                             {length, fmt::format("(long)sizeof {}[0]", text_)});
     } else {
       const std::string row = fmt::format("heddle_row_{}", region_.loops.size());
       region_.loops.push_back(fmt::format("for (long {0} = 0; {0} < {1}; ++{0})", row, length));
@@ -187,7 +201,8 @@ class RegionBuilder {
       take_section(*step.phrase, later);
     } else if (step.kind == Kind::index) {
       text_ += "[" + first_of(*step.phrase) + "]";
-    } else if (step.kind == Kind::dereference || step.kind == Kind::address || step.kind == Kind::cast) {
+    } else if (step.kind == Kind::dereference || step.kind == Kind::address ||
+               step.kind == Kind::cast) {
       text_ = fmt::format("({}{})", written, text_);
     } else {
       text_ += written;
@@ -210,14 +225,16 @@ class RegionBuilder {
 
   void finish() {
     // A parameter that is written as an array stands for all of it.
-    if (const auto extent = region_.is_whole && knows_type_ ? region_.variable->declared_extent() : std::nullopt) {
+    if (const auto extent =
+            region_.is_whole && knows_type_ ? region_.variable->declared_extent() : std::nullopt) {
       run_length_ = as_long(*extent);
       text_ += "[0]";
       deepest_ = level_ = 1;
       region_.is_whole = region_.is_inside_root = false;
     }
     region_.first = "&" + text_;
-    region_.bytes = fmt::format("{}(long)sizeof {}", run_length_.empty() ? "" : run_length_ + " * ", text_);
+    region_.bytes =
+        fmt::format("{}(long)sizeof {}", run_length_.empty() ? "" : run_length_ + " * ", text_);
     region_.element = innermost(text_);
     region_.is_direct = knows_type_ && deepest_ <= region_.variable->flat_levels();
     region_.is_one_object = region_.base_expression.empty();
@@ -229,23 +246,28 @@ class RegionBuilder {
 
   /// `[n][m]p`, or `([n][m]p)[i;a][j;b]`.
   void finish_with_shape(std::span<const Step> steps) {
-    const auto subscripts = std::ranges::find_if(steps, [](const Step& step) { return step.kind != Kind::shape; });
+    const auto subscripts =
+        std::ranges::find_if(steps, [](const Step& step) { return step.kind != Kind::shape; });
     std::vector<std::string> extents;
     for (const Step& shape : std::span(steps.begin(), subscripts)) {
       extents.push_back(as_long(shape.phrase->parts.front().text));
     }
     const std::string size = fmt::format("HEDDLE_OMPSS_POINTEE({})", text_);
     const auto bytes_from = [&](std::size_t d) {
-      return fmt::format("{}{}{}", fmt::join(std::span(extents).subspan(d), " * "), d < extents.size() ? " * " : "", size);
+      return fmt::format("{}{}{}", fmt::join(std::span(extents).subspan(d), " * "),
+                         d < extents.size() ? " * " : "", size);
     };
     region_.first = subscripts == steps.end() ? text_ : "(const volatile char*)" + text_;
     region_.bytes = bytes_from(0);
     std::size_t d = 0;
     for (const Step& step : std::span(subscripts, steps.end())) {
-      if (d == extents.size() || (step.kind != Kind::index && step.kind != Kind::section) || region_.strides.size() > 2) {
-        reject(*step.phrase, "a shape takes at most one subscript for each extent, and three sections");
+      if (d == extents.size() || (step.kind != Kind::index && step.kind != Kind::section) ||
+          region_.strides.size() > 2) {
+        reject(*step.phrase,
+               "a shape takes at most one subscript for each extent, and three sections");
       }
-      const std::string length = step.kind == Kind::section ? length_of(*step.phrase, extents[d]) : "1";
+      const std::string length =
+          step.kind == Kind::section ? length_of(*step.phrase, extents[d]) : "1";
       region_.bytes = bytes_from(++d);
       region_.first += fmt::format(" + {} * {}", as_long(first_of(*step.phrase)), region_.bytes);
       if (&step == &steps.back()) {
@@ -285,7 +307,8 @@ bool is_linear_in(const Region& region, std::string_view index) {
     depth -= text == "]" ? 1U : 0U;
     const bool is_call = text == "(" && at > 0 && tokens[at - 1].is_word();
     if (depth > 1 || is_call ||
-        (tokens[at].kind == Token::Kind::mark && !is_one_of(text, {"[", "]", "(", ")", "+", "-", "*", ";"}))) {
+        (tokens[at].kind == Token::Kind::mark &&
+         !is_one_of(text, {"[", "]", "(", ")", "+", "-", "*", ";"}))) {
       return false;
     }
   }
@@ -313,7 +336,8 @@ Code Region::describe(std::string_view task, std::string_view mode) const {
     code.add("{} {{", header);
   }
   if (access->is_reduction()) {
-    code.add("heddle_ompss_reduction(&{}, {}, HEDDLE_TYPE_OF({}), {}, {});", task, access->operation, element, first, bytes);
+    code.add("heddle_ompss_reduction(&{}, {}, HEDDLE_TYPE_OF({}), {}, {});", task,
+             access->operation, element, first, bytes);
   } else if (strides.empty()) {
     code.add("heddle_ompss_access(&{}, {}, {}, {});", task, mode, first, bytes);
   } else {
@@ -328,8 +352,8 @@ Code Region::describe(std::string_view task, std::string_view mode) const {
   return code;
 }
 
-Code Region::describe_for_chunk(std::string_view task, std::string_view mode, std::string_view index,
-                                std::string_view chunk) const {
+Code Region::describe_for_chunk(std::string_view task, std::string_view mode,
+                                std::string_view index, std::string_view chunk) const {
   if (!mentions(access->written.text, index)) {
     return describe(task, mode);
   }
@@ -338,10 +362,16 @@ Code Region::describe_for_chunk(std::string_view task, std::string_view mode, st
   }
   Region each = *this;
   if (is_linear_in(*this, index)) {
-    each.loops.push_back(fmt::format("for (long {0} = {1}.first, heddle_end = 0; heddle_end < 2; {0} = {1}.last, ++heddle_end)", index, chunk));
-    return each.describe(task, fmt::format("{} | (heddle_end ? HEDDLE_OMPSS_EXTENDS : HEDDLE_OMPSS_BEGINS)", mode));
+    each.loops.push_back(fmt::format(
+        "for (long {0} = {1}.first, heddle_end = 0; heddle_end < 2; {0} = {1}.last, ++heddle_end)",
+        index, chunk));
+    return each.describe(
+        task, fmt::format("{} | (heddle_end ? HEDDLE_OMPSS_EXTENDS : HEDDLE_OMPSS_BEGINS)", mode));
   }
-  each.loops.insert(each.loops.begin(), fmt::format("for (long {0} = {1}.first; {0} != {1}.last + {1}.step; {0} += {1}.step)", index, chunk));
+  each.loops.insert(
+      each.loops.begin(),
+      fmt::format("for (long {0} = {1}.first; {0} != {1}.last + {1}.step; {0} += {1}.step)", index,
+                  chunk));
   return each.describe(task, mode);
 }
 

@@ -36,9 +36,9 @@ struct Region {
   // How a task's body gets to it.
   std::string root{};  // The name that it starts from, if any.
   std::optional<Variable> variable{};
-  bool is_whole = false;         // It is the root itself.
-  bool is_inside_root = false;   // It is that, or a member of it.
-  bool is_direct = false;        // It is at a distance from the root, or from what that points to.
+  bool is_whole = false;          // It is the root itself.
+  bool is_inside_root = false;    // It is that, or a member of it.
+  bool is_direct = false;         // It is at a distance from the root, or from what that points to.
   std::string base_expression{};  // A pointer that it is at a distance from, or else itself.
   std::string base_pointer{};     // The same as an address.
   bool is_one_object = false;

@@ -16,10 +16,12 @@ void add_inner_directives(const Context& context, const Directive& outer, Body& 
     const std::vector<Token> tokens = tokenise(inner->text);
     const Position position = context.tree().position_of(*inner);
     for (std::size_t at = 0; at < tokens.size(); ++at) {
-      const Node* const named = is_plain_name(tokens, at) ? context.tree().look_up(tokens[at].text, position) : nullptr;
+      const Node* const named =
+          is_plain_name(tokens, at) ? context.tree().look_up(tokens[at].text, position) : nullptr;
       if (named != nullptr && !body.statement->encloses(*named)) {
         Use& use = body.uses.add(named->cursor);
-        use.is_used_whole = use.is_used_whole || at + 1 == tokens.size() || tokens[at + 1].text != "[";
+        use.is_used_whole =
+            use.is_used_whole || at + 1 == tokens.size() || tokens[at + 1].text != "[";
       }
     }
   }
@@ -28,7 +30,8 @@ void add_inner_directives(const Context& context, const Directive& outer, Body& 
 Body body_after(const Context& context, const Clauses& clauses) {
   for (const char* clause : {"implements", "ndrange", "grid", "shmem", "file", "name"}) {
     if (const auto name = clauses.name_of(clause)) {
-      name->fail(fmt::format("'{}' needs a function's declaration after it, and not a statement", clause));
+      name->fail(
+          fmt::format("'{}' needs a function's declaration after it, and not a statement", clause));
     }
   }
   if (std::ranges::count(clauses.processors(), "HEDDLE_OPENCL") > 0) {
@@ -48,8 +51,11 @@ Body body_after(const Context& context, const Clauses& clauses) {
 void make_indices_private(const Context& context, const Clauses& clauses, Body& body) {
   body.statement->for_each([&](const Node& inner) {
     const std::string index = CountedLoop::index_of(inner);
-    const Node* const variable = index.empty() ? nullptr : context.tree().look_up(index, {&inner, inner.children.back(), nullptr});
-    if (variable != nullptr && !body.statement->encloses(*variable) && !clauses.lists("shared", index)) {
+    const Node* const variable =
+        index.empty() ? nullptr
+                      : context.tree().look_up(index, {&inner, inner.children.back(), nullptr});
+    if (variable != nullptr && !body.statement->encloses(*variable) &&
+        !clauses.lists("shared", index)) {
       body.privates.push_back(index);
     }
   });
@@ -61,13 +67,17 @@ std::string count_in(const std::optional<Written>& clause) {
 
 std::optional<Written> grain_in(const Clauses& clauses) {
   const std::vector<Written> schedule = clauses.list("schedule");
-  if (!schedule.empty() && (schedule.size() > 2 || !is_one_of(schedule[0].text, {"static", "dynamic", "guided", "auto", "runtime"}))) {
-    schedule[0].fail("'schedule' takes static, dynamic, guided, auto or runtime, and may have a chunk size");
+  if (!schedule.empty() &&
+      (schedule.size() > 2 ||
+       !is_one_of(schedule[0].text, {"static", "dynamic", "guided", "auto", "runtime"}))) {
+    schedule[0].fail(
+        "'schedule' takes static, dynamic, guided, auto or runtime, and may have a chunk size");
   }
   if (clauses.has("grainsize") && clauses.has("num_tasks")) {
     clauses.name_of("num_tasks")->fail("'num_tasks' contradicts 'grainsize'");
   }
-  return schedule.size() > 1 ? schedule[1] : clauses.value(clauses.has("chunksize") ? "chunksize" : "grainsize");
+  return schedule.size() > 1 ? schedule[1]
+                             : clauses.value(clauses.has("chunksize") ? "chunksize" : "grainsize");
 }
 
 }  // namespace
@@ -90,20 +100,25 @@ void translate_loop(Context& context, const Clauses& clauses, bool is_worksharin
   const std::size_t number = Task::next_number(context);
   body.loop = &loop;
   body.shares_by_default = is_worksharing;
-  body.firstprivate = {fmt::format("heddle_first_{}", number), fmt::format("heddle_end_{}", number)};
+  body.firstprivate = {fmt::format("heddle_first_{}", number),
+                       fmt::format("heddle_end_{}", number)};
   make_indices_private(context, clauses, body);
 
   Code opening;
   Code closing;
   opening.open();
   opening.add("struct heddle_ompss_loop heddle_loop_{};", number);
-  opening.add("heddle_ompss_cut(&heddle_loop_{}, {}, {}, {}, {}, {}, {:d});", number, loop.first(), loop.bound(), loop.step(),
-              count_in(grain_in(clauses)), count_in(clauses.value("num_tasks")), is_worksharing);
+  opening.add("heddle_ompss_cut(&heddle_loop_{}, {}, {}, {}, {}, {}, {:d});", number, loop.first(),
+              loop.bound(), loop.step(), count_in(grain_in(clauses)),
+              count_in(clauses.value("num_tasks")), is_worksharing);
   opening.add("while (heddle_ompss_next_chunk(&heddle_loop_{})) {{", number);
-  opening.add("const long heddle_first_{0} = heddle_loop_{0}.first, heddle_end_{0} = heddle_loop_{0}.end;", number);
+  opening.add(
+      "const long heddle_first_{0} = heddle_loop_{0}.first, heddle_end_{0} = heddle_loop_{0}.end;",
+      number);
   for (const Written& name : clauses.list("lastprivate")) {
     const std::string last = fmt::format("heddle_last_{}_{}", name.text, number);
-    opening.add("__typeof__({0})* {1} = heddle_loop_{2}.is_last ? &{0} : NULL;", name.text, last, number);
+    opening.add("__typeof__({0})* {1} = heddle_loop_{2}.is_last ? &{0} : NULL;", name.text, last,
+                number);
     closing.add("if ({0} != NULL) {{ *{0} = {1}; }}", last, name.text);
     body.firstprivate.emplace_back(name.text);
     body.firstprivate.push_back(last);
@@ -133,8 +148,11 @@ void translate_taskwait(Context& context, const Directive& directive) {
     code.add("struct heddle_ompss_task heddle_awaited;");
     code.add("heddle_ompss_begin(&heddle_awaited, NULL);");
     for (const Access& access : clauses.accesses) {
-      const Region region = Region::of(access, context.tree(), context.tree().position_of(directive));
-      code.add(region.describe("heddle_awaited", access.mode + (clauses.has("noflush") ? " | HEDDLE_ORDERING_ONLY" : "")));
+      const Region region =
+          Region::of(access, context.tree(), context.tree().position_of(directive));
+      code.add(
+          region.describe("heddle_awaited",
+                          access.mode + (clauses.has("noflush") ? " | HEDDLE_ORDERING_ONLY" : "")));
     }
     code.add("heddle_ompss_taskwait_on(&heddle_awaited);");
     code.close();

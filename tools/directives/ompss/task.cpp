@@ -11,8 +11,11 @@ using Role = Access::Role;
 /// A literal stays as it is, and bare words become one.
 std::string label_for(const Written& label) {
   const std::vector<Token> tokens = tokenise(label.text);
-  const auto is_string = [](const Token& token) { return token.text.starts_with('"') && token.text.size() > 1; };
-  return !tokens.empty() && std::ranges::all_of(tokens, is_string) ? joined(tokens) : quoted_for_c(joined(tokens));
+  const auto is_string = [](const Token& token) {
+    return token.text.starts_with('"') && token.text.size() > 1;
+  };
+  return !tokens.empty() && std::ranges::all_of(tokens, is_string) ? joined(tokens)
+                                                                   : quoted_for_c(joined(tokens));
 }
 
 }  // namespace
@@ -35,10 +38,13 @@ std::vector<Region> Task::find_regions() const {
   std::vector<Region> all;
   for (const Access& access : clauses_.accesses) {
     const Region region = Region::of(access, context_.tree(), body_.position);
-    if (body_.statement == nullptr && region.is_inside_root && region.is_one_object && region.variable &&
-        region.variable->is_parameter() && !region.variable->is_reference &&
+    if (body_.statement == nullptr && region.is_inside_root && region.is_one_object &&
+        region.variable && region.variable->is_parameter() && !region.variable->is_reference &&
         access.written.text.find_first_of("[*>") == std::string_view::npos) {
-      warn(access.written.place(), fmt::format("'{}' is the task's own copy of an argument, so it orders nothing; for what a pointer points to, write *p or [n]p", access.written.text));
+      warn(access.written.place(),
+           fmt::format("'{}' is the task's own copy of an argument, so it orders nothing; for what "
+                       "a pointer points to, write *p or [n]p",
+                       access.written.text));
     } else {
       all.push_back(region);
     }
@@ -49,14 +55,15 @@ std::vector<Region> Task::find_regions() const {
 /// If it cannot, its weak accesses order it as others do.
 bool Task::runs_in_creator() const {
   const auto is_weak = [](const Access& access) { return access.role == Role::weak; };
-  return std::ranges::any_of(clauses_.accesses, is_weak) && !clauses_.has("wait") && !clauses_.has("final") &&
-         !clauses_.asks_for_copies() && !body_.has_device() &&
+  return std::ranges::any_of(clauses_.accesses, is_weak) && !clauses_.has("wait") &&
+         !clauses_.has("final") && !clauses_.asks_for_copies() && !body_.has_device() &&
          std::ranges::none_of(clauses_.accesses, &Access::is_reduction);
 }
 
 /// A bare pointer is only a token: its value means nothing in another memory.
 bool Task::is_copied(const Region& region) const {
-  const bool is_token = region.is_whole && region.variable && region.variable->sort == Variable::Sort::pointer;
+  const bool is_token =
+      region.is_whole && region.variable && region.variable->sort == Variable::Sort::pointer;
   const Role role = region.access->role;
   return region.access->is_reduction() ||
          (!(is_token && body_.has_device()) &&
@@ -70,7 +77,9 @@ const Region* Task::find_bases(bool for_copies) {
     const bool is_reduction = region.access->is_reduction();
     if ((is_reduction || (for_copies && is_copied(region))) && !bases_->add(region)) {
       if (is_reduction) {
-        region.access->written.fail("the task's body cannot be made to use a private copy of this; reduce into a variable, or through a pointer of its own");
+        region.access->written.fail(
+            "the task's body cannot be made to use a private copy of this; reduce into a variable, "
+            "or through a pointer of its own");
       }
       unfollowed = &region;
     }
@@ -85,8 +94,10 @@ void Task::place() {
     const bool can_stay = std::ranges::count(body_.processors, "HEDDLE_CPU") > 0;
     if (can_stay || !unfollowed->is_whole) {
       warn(unfollowed->access->written.place(),
-           fmt::format("the task's body cannot be given a device's copy of '{}', so {}", unfollowed->access->written.text,
-                       can_stay ? "it runs only on the CPUs" : "that is not copied, and must be in managed memory"));
+           fmt::format("the task's body cannot be given a device's copy of '{}', so {}",
+                       unfollowed->access->written.text,
+                       can_stay ? "it runs only on the CPUs"
+                                : "that is not copied, and must be in managed memory"));
     }
     if (can_stay) {
       std::erase_if(body_.processors, [](const std::string& kind) { return kind != "HEDDLE_CPU"; });
@@ -102,7 +113,9 @@ void Task::place() {
 }
 
 std::optional<std::string> Task::reason_to_stay(const Region* unfollowed) {
-  const auto lacks = [](std::string_view name) { return fmt::format("it uses '{}', which no clause copies", name); };
+  const auto lacks = [](std::string_view name) {
+    return fmt::format("it uses '{}', which no clause copies", name);
+  };
   if (unfollowed != nullptr) {
     return fmt::format("its body cannot be given a copy of '{}'", unfollowed->access->written.text);
   }
@@ -128,17 +141,21 @@ std::optional<std::string> Task::reason_to_stay(const Region* unfollowed) {
   }
   for (const CXCursor function : body_.uses.functions) {
     if (const std::optional<std::string> global = context_.globals.state_used_by(function)) {
-      return fmt::format("'{}' uses the global '{}', which no clause can copy for it", name_of(function), *global);
+      return fmt::format("'{}' uses the global '{}', which no clause can copy for it",
+                         name_of(function), *global);
     }
   }
-  return captures_.are_plain_data() ? std::nullopt : std::optional("a value that it captures is not plain data");
+  return captures_.are_plain_data() ? std::nullopt
+                                    : std::optional("a value that it captures is not plain data");
 }
 
 void Task::add_site() {
   std::vector<std::string_view> flags;
   for (const auto& [is_so, flag] :
-       {std::pair(captures_.are_plain_data(), "HEDDLE_OMPSS_PLAIN_DATA"), std::pair(may_leave_, "HEDDLE_OMPSS_MAY_LEAVE"),
-        std::pair(std::ranges::any_of(clauses_.accesses, &Access::is_reduction), "HEDDLE_OMPSS_REDUCES"),
+       {std::pair(captures_.are_plain_data(), "HEDDLE_OMPSS_PLAIN_DATA"),
+        std::pair(may_leave_, "HEDDLE_OMPSS_MAY_LEAVE"),
+        std::pair(std::ranges::any_of(clauses_.accesses, &Access::is_reduction),
+                  "HEDDLE_OMPSS_REDUCES"),
         std::pair(runs_in_creator(), "HEDDLE_OMPSS_WEAK")}) {
     if (is_so) {
       flags.emplace_back(flag);
@@ -149,11 +166,12 @@ void Task::add_site() {
   const std::string name = clauses_.has("label") ? label_for(*clauses_.value("label"))
                            : body_.name.empty()  ? place
                                                  : quoted_for_c(body_.name);
-  context_.sites.push_back(fmt::format("{{{}, {}, {}, {{{}}}, {}, 0, 0, 0, NULL}},", name, place,
-                                       flags.empty() ? "0" : fmt::to_string(fmt::join(flags, " | ")),
-                                       fmt::join(body_.processors, ", "),
-                                       stays_because_ ? quoted_for_c(*stays_because_) : "NULL"));
-  context_.has_cuda_tasks = context_.has_cuda_tasks || std::ranges::count(body_.processors, "HEDDLE_CUDA") > 0;
+  context_.sites.push_back(fmt::format(
+      "{{{}, {}, {}, {{{}}}, {}, 0, 0, 0, NULL}},", name, place,
+      flags.empty() ? "0" : fmt::to_string(fmt::join(flags, " | ")),
+      fmt::join(body_.processors, ", "), stays_because_ ? quoted_for_c(*stays_because_) : "NULL"));
+  context_.has_cuda_tasks =
+      context_.has_cuda_tasks || std::ranges::count(body_.processors, "HEDDLE_CUDA") > 0;
 }
 
 std::string Task::mode_of(const Region& region) const {
@@ -177,10 +195,12 @@ void Task::describe() {
       continue;
     }
     if (const std::size_t own = bases_->number_of(region); std::exchange(base, own) != own) {
-      opening.add("heddle_ompss_base(&{}, {}, {});", name_, base, base != 0 ? bases_->pointer(base) : "NULL");
+      opening.add("heddle_ompss_base(&{}, {}, {});", name_, base,
+                  base != 0 ? bases_->pointer(base) : "NULL");
     }
     opening.add(body_.loop != nullptr
-                    ? region.describe_for_chunk(name_, mode_of(region), body_.loop->index, fmt::format("heddle_loop_{}", number_))
+                    ? region.describe_for_chunk(name_, mode_of(region), body_.loop->index,
+                                                fmt::format("heddle_loop_{}", number_))
                     : region.describe(name_, mode_of(region)));
   }
   if (const auto priority = clauses_.value("priority")) {
@@ -216,8 +236,12 @@ void Task::enclose_body() {
       ++blocks;
     }
   }
-  const auto is_task = [&](CXCursor function) { return context_.function_tasks.contains(pattern_of(function)); };
-  const bool has_children = body_.statement != nullptr && (body_.has_directives || std::ranges::any_of(body_.uses.functions, is_task));
+  const auto is_task = [&](CXCursor function) {
+    return context_.function_tasks.contains(pattern_of(function));
+  };
+  const bool has_children =
+      body_.statement != nullptr &&
+      (body_.has_directives || std::ranges::any_of(body_.uses.functions, is_task));
   if ((has_children && !runs_in_creator()) || !stores.empty()) {
     closing.add("heddle_ompss_taskwait();");
   }

@@ -18,7 +18,9 @@ class Task {
   Task& operator=(const Task&) = delete;
 
   /// What the names of the next task's generated variables end in.
-  [[nodiscard]] static std::size_t next_number(const Context& context) { return context.sites.size(); }
+  [[nodiscard]] static std::size_t next_number(const Context& context) {
+    return context.sites.size();
+  }
 
   [[nodiscard]] const Bases& bases() const { return *bases_; }
   [[nodiscard]] bool keeps_devices() const { return body_.has_device(); }

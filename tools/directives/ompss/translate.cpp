@@ -20,7 +20,8 @@ Construct construct_of(const Directive& directive) {
   if (directive.name == "for") {
     return on_for;
   }
-  return directive.name == "taskloop" || starts_with_word(directive, {"for"}) ? on_taskloop : on_task;
+  return directive.name == "taskloop" || starts_with_word(directive, {"for"}) ? on_taskloop
+                                                                              : on_task;
 }
 
 /// The directive as OpenMP spells it.
@@ -30,7 +31,8 @@ std::string as_openmp(const Directive& directive) {
 
 class Translator {
  public:
-  Translator(Unit& unit, const KernelSources& sources) : context_{unit, sources}, functions_(context_) {}
+  Translator(Unit& unit, const KernelSources& sources)
+      : context_{unit, sources}, functions_(context_) {}
 
   std::vector<std::filesystem::path> run() {
     for (const Directive* directive : context_.unit.directives) {
@@ -58,7 +60,8 @@ class Translator {
   [[nodiscard]] bool follows_target(const Directive& directive) const {
     const Directive& target = *target_->directive;
     const Tokens code = target.file->code_from(target.end);
-    return target.file == directive.file && (code.empty() || code.front().begin > directive.begin) &&
+    return target.file == directive.file &&
+           (code.empty() || code.front().begin > directive.begin) &&
            is_one_of(directive.name, {"task", "taskloop", "for"});
   }
 
@@ -69,8 +72,11 @@ class Translator {
     const Node* const function = functions_.function_after(*clauses.directive);
     if (function != nullptr && clauses.has("implements")) {
       functions_.add(*function, clauses, false);
-    } else if (context_.tree().position_of(*clauses.directive).is_in_function() || is_kernel(clauses) || !clauses.accesses.empty()) {
-      clauses.directive->fail({}, "with --ompss, 'target' must be followed by 'task'; OpenMP's offloading is not supported");
+    } else if (context_.tree().position_of(*clauses.directive).is_in_function() ||
+               is_kernel(clauses) || !clauses.accesses.empty()) {
+      clauses.directive->fail({},
+                              "with --ompss, 'target' must be followed by 'task'; OpenMP's "
+                              "offloading is not supported");
     }
   }
 
@@ -84,9 +90,11 @@ class Translator {
       clauses.read(directive, on_target);
       target_ = clauses;
       directive.file->replace(directive, {});
-    } else if (is_one_of(directive.name, {"task", "taskloop"}) || (directive.name == "for" && !is_in_region(directive))) {
+    } else if (is_one_of(directive.name, {"task", "taskloop"}) ||
+               (directive.name == "for" && !is_in_region(directive))) {
       clauses.read(directive, construct_of(directive));
-      const Node* const function = construct_of(directive) == on_task ? functions_.function_after(directive) : nullptr;
+      const Node* const function =
+          construct_of(directive) == on_task ? functions_.function_after(directive) : nullptr;
       if (function != nullptr) {
         functions_.add(*function, clauses, true);
         directive.file->replace(directive, {});
@@ -103,7 +111,9 @@ class Translator {
 
   [[nodiscard]] bool is_in_region(const Directive& directive) const {
     const Node* const next = context_.tree().position_of(directive).next;
-    return next != nullptr && next->enclosing([&](const Node& node) { return context_.parallel_regions.contains(&node); }) != nullptr;
+    return next != nullptr && next->enclosing([&](const Node& node) {
+      return context_.parallel_regions.contains(&node);
+    }) != nullptr;
   }
 
   void translate_statement(const Statement& statement) {
@@ -127,7 +137,8 @@ class Translator {
       code.add("{}", as_openmp(directive));
       directive.file->replace(directive, code);
     } else {
-      directive.fail({}, fmt::format("unknown directive '{} {}'", directive.sentinel, directive.name));
+      directive.fail({},
+                     fmt::format("unknown directive '{} {}'", directive.sentinel, directive.name));
     }
   }
 
@@ -138,7 +149,8 @@ class Translator {
     Code opening;
     Code closing;
     if (directive.name == "taskgroup" && !directive.text.empty()) {
-      directive.fail(directive.text, "'taskgroup' takes no clauses here; put 'reduction' on the tasks");
+      directive.fail(directive.text,
+                     "'taskgroup' takes no clauses here; put 'reduction' on the tasks");
     }
     if (directive.name == "taskgroup" || directive.name == "parallel") {
       opening.open();
@@ -149,7 +161,8 @@ class Translator {
       opening.add("{}", as_openmp(directive));
     }
     const bool is_one_thread = directive.name == "parallel"
-                                   ? starts_with_word(directive, {"master", "masked"}) && !mentions(directive.text, "taskloop")
+                                   ? starts_with_word(directive, {"master", "masked"}) &&
+                                         !mentions(directive.text, "taskloop")
                                    : directive.name != "taskgroup";
     if (mentions(directive.text, "taskloop")) {
       directive.fail({}, "put 'taskloop' on a line of its own");
@@ -174,7 +187,8 @@ class Translator {
       }
       static_cast<void>(directive.parse(Form::regions, text.substr(1, text.size() - 2)));
     } else if (directive.name == "assert") {
-      warn(directive.place_of(), "Heddle has none of the settings of OmpSs-2's runtime, so this is not checked");
+      warn(directive.place_of(),
+           "Heddle has none of the settings of OmpSs-2's runtime, so this is not checked");
     } else if (!directive.text.empty()) {
       directive.fail(directive.text, "'taskyield' takes no clauses");
     }
@@ -186,7 +200,8 @@ class Translator {
     if (!context_.is_c()) {
       drop_variable_extents(context_.tree());
     }
-    for (SourceFile* file : context_.has_cuda_tasks ? context_.unit.files() : std::vector<SourceFile*>()) {
+    for (SourceFile* file :
+         context_.has_cuda_tasks ? context_.unit.files() : std::vector<SourceFile*>()) {
       add_streams(*file);
     }
     if (const Node* const body = context_.tree().body_of_main()) {
@@ -202,7 +217,8 @@ class Translator {
     if (context_.has_cuda_tasks) {
       preamble.add("HEDDLE_OMPSS_FIND_CUDA(heddle_cuda)");
     }
-    preamble.add("HEDDLE_OMPSS_ENROL(heddle_sites, {})", context_.has_cuda_tasks ? "&heddle_cuda" : "NULL");
+    preamble.add("HEDDLE_OMPSS_ENROL(heddle_sites, {})",
+                 context_.has_cuda_tasks ? "&heddle_cuda" : "NULL");
     main_file.begin_with(preamble);
   }
 
@@ -216,9 +232,10 @@ class Translator {
 }  // namespace
 
 bool is_left_to_openmp(std::string_view name) {
-  return is_one_of(name, {"atomic", "begin", "cancel", "cancellation", "critical", "declare", "end", "error", "flush", "loop",
-                          "nothing", "ordered", "requires", "scan", "scope", "section", "sections", "simd", "threadprivate",
-                          "tile", "unroll"});
+  return is_one_of(name, {"atomic",        "begin", "cancel", "cancellation", "critical", "declare",
+                          "end",           "error", "flush",  "loop",         "nothing",  "ordered",
+                          "requires",      "scan",  "scope",  "section",      "sections", "simd",
+                          "threadprivate", "tile",  "unroll"});
 }
 
 std::vector<std::filesystem::path> translate(Unit& unit, const KernelSources& sources) {

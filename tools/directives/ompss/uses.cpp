@@ -46,13 +46,15 @@ Use& Uses::add(CXCursor declaration) {
 }
 
 const Use* Uses::find(std::string_view name) const {
-  const auto found = std::ranges::find(variables, name, [](const Use& use) { return use.variable.name; });
+  const auto found =
+      std::ranges::find(variables, name, [](const Use& use) { return use.variable.name; });
   return found != variables.end() ? &*found : nullptr;
 }
 
 /// The system's own, such as stderr, work in every process.
 bool GlobalUses::is_state(const Variable& variable) const {
-  return !variable.is_automatic() && !variable.is_const() && !tree_.declarations_of(variable.cursor).empty();
+  return !variable.is_automatic() && !variable.is_const() &&
+         !tree_.declarations_of(variable.cursor).empty();
 }
 
 const Uses& GlobalUses::uses_of(CXCursor function) {

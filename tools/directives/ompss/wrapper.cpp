@@ -14,12 +14,14 @@ namespace {
 using Function = FunctionTasks::Function;
 
 bool is_template_parameter(const Node* node) {
-  return node->kind == CXCursor_TemplateTypeParameter || node->kind == CXCursor_NonTypeTemplateParameter ||
+  return node->kind == CXCursor_TemplateTypeParameter ||
+         node->kind == CXCursor_NonTypeTemplateParameter ||
          node->kind == CXCursor_TemplateTemplateParameter;
 }
 
 CXCursor past_linkage(CXCursor scope) {
-  return scope.kind == CXCursor_LinkageSpec ? past_linkage(clang_getCursorSemanticParent(scope)) : scope;
+  return scope.kind == CXCursor_LinkageSpec ? past_linkage(clang_getCursorSemanticParent(scope))
+                                            : scope;
 }
 
 bool is_member(const Node& function) {
@@ -52,15 +54,21 @@ bool names_an_object(CXCursor argument) {
     clang_visitChildren(outer, take, &argument);
   }
   return argument.kind == CXCursor_DeclRefExpr || argument.kind == CXCursor_MemberRefExpr ||
-         argument.kind == CXCursor_ArraySubscriptExpr || clang_getCursorUnaryOperatorKind(argument) == CXUnaryOperator_Deref;
+         argument.kind == CXCursor_ArraySubscriptExpr ||
+         clang_getCursorUnaryOperatorKind(argument) == CXUnaryOperator_Deref;
 }
 
 class Wrapper {
  public:
   Wrapper(Context& context, const Function& task)
-      : context_(context), task_(task), function_(*task.declaration), parameters_(parameters_of(function_)) {
+      : context_(context),
+        task_(task),
+        function_(*task.declaration),
+        parameters_(parameters_of(function_)) {
     for (const Variable& parameter : parameters_) {
-      arguments_.push_back(parameter.name.empty() ? fmt::format("heddle_unnamed_{}", arguments_.size()) : parameter.name);
+      arguments_.push_back(parameter.name.empty()
+                               ? fmt::format("heddle_unnamed_{}", arguments_.size())
+                               : parameter.name);
     }
     for (const Function* version : versions()) {
       for (const std::string& processor : version->clauses.processors()) {
@@ -79,7 +87,8 @@ class Wrapper {
     for (const Function* version : versions()) {
       last = version->declaration->order > last->order ? version->declaration : last;
     }
-    const bool is_out_of_line = !SameEntity{}(past_linkage(clang_getCursorLexicalParent(last->cursor)), scope_of(last->cursor));
+    const bool is_out_of_line = !SameEntity{}(
+        past_linkage(clang_getCursorLexicalParent(last->cursor)), scope_of(last->cursor));
     last = is_out_of_line ? &first : last;
     Code prototype;
     if (!is_member(function_)) {
@@ -108,7 +117,10 @@ class Wrapper {
       text.erase(extent.begin, extent.end - extent.begin);
     }
     if (parameters_[at].name.empty()) {
-      text = fmt::format(fmt::runtime(text.find_first_of("([") != std::string::npos ? "__typeof__({}) {}" : "{} {}"), text, arguments_[at]);
+      text = fmt::format(
+          fmt::runtime(text.find_first_of("([") != std::string::npos ? "__typeof__({}) {}"
+                                                                     : "{} {}"),
+          text, arguments_[at]);
     }
     if (with_defaults_of != nullptr) {
       const Variable original = parameters_of(*with_defaults_of).at(at);
@@ -127,29 +139,42 @@ class Wrapper {
     for (const Node* child : function_.children) {
       if (is_template_parameter(child)) {
         const Tokens tokens = child->file->tokens_in(child->span);
-        template_parameters.push_back(joined(tokens.first(has_defaults ? tokens.size() : find_outside_brackets(tokens, {"="}))));
+        template_parameters.push_back(joined(
+            tokens.first(has_defaults ? tokens.size() : find_outside_brackets(tokens, {"="}))));
       }
     }
     const bool has_object = is_member(function_) && clang_CXXMethod_isStatic(function_.cursor) == 0;
-    return fmt::format("{}{}__attribute__((unused)) void {}({}){}",
-                       template_parameters.empty() ? "" : fmt::format("template <{}> ", fmt::join(template_parameters, ", ")),
-                       has_object ? "" : "static ", wrapper_name(name_of(function_.cursor)),
-                       declarations.empty() ? "void" : fmt::to_string(fmt::join(declarations, ", ")),
-                       clang_CXXMethod_isConst(function_.cursor) != 0 ? " const" : "");
+    return fmt::format(
+        "{}{}__attribute__((unused)) void {}({}){}",
+        template_parameters.empty()
+            ? ""
+            : fmt::format("template <{}> ", fmt::join(template_parameters, ", ")),
+        has_object ? "" : "static ", wrapper_name(name_of(function_.cursor)),
+        declarations.empty() ? "void" : fmt::to_string(fmt::join(declarations, ", ")),
+        clang_CXXMethod_isConst(function_.cursor) != 0 ? " const" : "");
   }
 
   /// A reference to const is copied if it is to plain data, or if some call gives it a temporary.
   [[nodiscard]] bool keeps_reference(std::size_t at) const {
     const Variable& parameter = parameters_[at];
-    const bool may_be_temporary = parameter.is_const() || clang_getCanonicalType(clang_getCursorType(parameter.cursor)).kind == CXType_RValueReference;
+    const bool may_be_temporary =
+        parameter.is_const() ||
+        clang_getCanonicalType(clang_getCursorType(parameter.cursor)).kind ==
+            CXType_RValueReference;
     const auto passes_object = [&](const Node* call) {
-      return call != nullptr && names_an_object(clang_Cursor_getArgument(call->cursor, static_cast<unsigned>(at)));
+      return call != nullptr &&
+             names_an_object(clang_Cursor_getArgument(call->cursor, static_cast<unsigned>(at)));
     };
-    return parameter.is_reference && (!may_be_temporary || (!parameter.is_plain_data() && std::ranges::all_of(task_.calls, passes_object)));
+    return parameter.is_reference &&
+           (!may_be_temporary ||
+            (!parameter.is_plain_data() && std::ranges::all_of(task_.calls, passes_object)));
   }
 
   [[nodiscard]] Body body() const {
-    Body made{.position = Position::inside(function_), .uses = {}, .processors = {}, .name = name_of(function_.cursor)};
+    Body made{.position = Position::inside(function_),
+              .uses = {},
+              .processors = {},
+              .name = name_of(function_.cursor)};
     made.uses.has_this = is_member(function_) && clang_CXXMethod_isStatic(function_.cursor) == 0;
     for (std::size_t at = 0; at < parameters_.size(); ++at) {
       made.uses.add(parameters_[at].cursor).has_address_taken = parameters_[at].is_reference;
@@ -171,14 +196,18 @@ class Wrapper {
         template_arguments.push_back(name_of(child->cursor));
       }
     }
-    const std::string name = name_of(version.declaration->cursor) +
-                             (template_arguments.empty() ? "" : fmt::format("<{}>", fmt::join(template_arguments, ", ")));
+    const std::string name =
+        name_of(version.declaration->cursor) +
+        (template_arguments.empty() ? ""
+                                    : fmt::format("<{}>", fmt::join(template_arguments, ", ")));
     if (is_kernel(version.clauses)) {
-      return launch(context_, {version.clauses, name, parameters_of(*version.declaration), arguments_, bases});
+      return launch(context_, {version.clauses, name, parameters_of(*version.declaration),
+                               arguments_, bases});
     }
     std::vector<std::string> passed = arguments_;
     for (std::size_t at = 0; at < passed.size(); ++at) {
-      if (clang_getCanonicalType(clang_getCursorType(parameters_[at].cursor)).kind == CXType_RValueReference) {
+      if (clang_getCanonicalType(clang_getCursorType(parameters_[at].cursor)).kind ==
+          CXType_RValueReference) {
         passed[at] = fmt::format("static_cast<decltype({0})&&>({0})", passed[at]);
       }
     }
@@ -193,7 +222,8 @@ class Wrapper {
       std::erase_if(implementations_, [](const auto& one) { return one.second != "HEDDLE_CPU"; });
     }
     Code code;
-    code.add("{} {{", signature(with_defaults_of != nullptr ? *with_defaults_of : function_, with_defaults_of != nullptr));
+    code.add("{} {{", signature(with_defaults_of != nullptr ? *with_defaults_of : function_,
+                                with_defaults_of != nullptr));
     code.add(task.opening);
     for (std::size_t at = 0; at < implementations_.size(); ++at) {
       if (implementations_.size() > 1) {
@@ -214,12 +244,15 @@ class Wrapper {
   const Node& function_;
   const std::vector<Variable> parameters_;
   std::vector<std::string> arguments_;
-  std::vector<std::pair<const Function*, std::string>> implementations_;  // Each with its processor.
+  std::vector<std::pair<const Function*, std::string>>
+      implementations_;  // Each with its processor.
 };
 
 }  // namespace
 
-std::string wrapper_name(std::string_view function) { return fmt::format("heddle_call_{}", function); }
+std::string wrapper_name(std::string_view function) {
+  return fmt::format("heddle_call_{}", function);
+}
 
 std::vector<Variable> parameters_of(const Node& function) {
   std::vector<Variable> all;
@@ -231,7 +264,9 @@ std::vector<Variable> parameters_of(const Node& function) {
   return all;
 }
 
-CXCursor scope_of(CXCursor function) { return past_linkage(clang_getCursorSemanticParent(function)); }
+CXCursor scope_of(CXCursor function) {
+  return past_linkage(clang_getCursorSemanticParent(function));
+}
 
 void write_wrapper(Context& context, const Function& task) { Wrapper(context, task).write(); }
 
@@ -243,7 +278,8 @@ void check_regions(const Context& context, const Function& task) {
 
 void drop_variable_extents(const Tree& tree) {
   tree.root().for_each([](const Node& node) {
-    if (node.kind == CXCursor_ParmDecl && node.file != nullptr && Variable(node.cursor).type.kind == CXType_VariableArray) {
+    if (node.kind == CXCursor_ParmDecl && node.file != nullptr &&
+        Variable(node.cursor).type.kind == CXType_VariableArray) {
       if (const Tokens extent = first_extent_in(node.file->tokens_in(node.span)); !extent.empty()) {
         node.file->replace(span_of(extent), "");
       }

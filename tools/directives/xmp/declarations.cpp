@@ -10,10 +10,12 @@ namespace heddle::directives::xmp {
 namespace {
 
 /// Both `name(list), other(list)` and `(list) :: name, other`, as names that each have their list.
-std::vector<Item> with_lists(const Items& items, std::vector<Item> names, const std::optional<Item>& shared) {
+std::vector<Item> with_lists(const Items& items, std::vector<Item> names,
+                             const std::optional<Item>& shared) {
   for (Item& name : names) {
     if (shared.has_value() != name.subscripts.empty()) {
-      items.directive.fail(name.text, fmt::format("'{}' needs exactly one list of dimensions", name.word));
+      items.directive.fail(name.text,
+                           fmt::format("'{}' needs exactly one list of dimensions", name.word));
     }
     if (shared) {
       name.subscripts = shared->subscripts;
@@ -38,11 +40,13 @@ std::vector<Item> names_with_lists(Items& items) {
 
 void require_rank(const Directive& directive, const Item& item, std::size_t rank) {
   if (item.subscripts.size() != rank) {
-    directive.fail(item.text, fmt::format("'{}' has {} dimensions, and not {}", item.word, rank, item.subscripts.size()));
+    directive.fail(item.text, fmt::format("'{}' has {} dimensions, and not {}", item.word, rank,
+                                          item.subscripts.size()));
   }
 }
 
-std::vector<Array::Tie> ties_of(const Names& names, const Directive& directive, const Item& array, const Item& target) {
+std::vector<Array::Tie> ties_of(const Names& names, const Directive& directive, const Item& array,
+                                const Item& target) {
   std::vector<Array::Tie> ties(array.subscripts.size());
   const std::vector<Subscript> wanted = target.in_c_order();
   for (std::size_t d = 0; d < wanted.size(); ++d) {
@@ -50,22 +54,28 @@ std::vector<Array::Tie> ties_of(const Names& names, const Directive& directive, 
       continue;
     }
     const auto suits = [&](const Subscript& own) {
-      const bool is_free = !ties[static_cast<std::size_t>(&own - array.subscripts.data())].dimension;
-      return is_free && (wanted[d].text == ":" ? own.text == ":" : offset_from(own.text, wanted[d].text).has_value());
+      const bool is_free =
+          !ties[static_cast<std::size_t>(&own - array.subscripts.data())].dimension;
+      return is_free && (wanted[d].text == ":" ? own.text == ":"
+                                               : offset_from(own.text, wanted[d].text).has_value());
     };
     const auto own = std::ranges::find_if(array.subscripts, suits);
     if (own == array.subscripts.end()) {
-      directive.fail(wanted[d].text, "expected `*`, or one of the array's subscripts with an optional offset, as in i+1");
+      directive.fail(
+          wanted[d].text,
+          "expected `*`, or one of the array's subscripts with an optional offset, as in i+1");
     }
     const std::string offset = own->text == ":" ? "0" : *offset_from(own->text, wanted[d].text);
-    ties[static_cast<std::size_t>(own - array.subscripts.begin())] = {d, offset == "0" ? offset : names.as_long(directive, offset)};
+    ties[static_cast<std::size_t>(own - array.subscripts.begin())] = {
+        d, offset == "0" ? offset : names.as_long(directive, offset)};
   }
   return ties;
 }
 
 /// An expression of the array's declared type.
 std::string shape_of(const Array& array) {
-  return array.is_pointer() ? array.variable.name : fmt::format("(*heddle_xmp_shape_{})", array.variable.name);
+  return array.is_pointer() ? array.variable.name
+                            : fmt::format("(*heddle_xmp_shape_{})", array.variable.name);
 }
 
 /// Only a later declaration may give it.
@@ -90,12 +100,14 @@ bool is_all_zeros(Tokens initialiser) {
 
 std::string width_of(const Names& names, const Directive& directive, Subscript width) {
   const std::vector<Token> tokens = tokenise(width.values[0]);
-  const bool is_periodic = tokens.size() > 3 && tokens[0].text == "/" && tokens[1].text == "periodic" && tokens[2].text == "/";
+  const bool is_periodic = tokens.size() > 3 && tokens[0].text == "/" &&
+                           tokens[1].text == "periodic" && tokens[2].text == "/";
   width.values[0].remove_prefix(is_periodic ? tokens[3].begin : 0);
   if (width.is_star()) {
     return "{HEDDLE_XMP_OPEN, HEDDLE_XMP_OPEN, 0}";
   }
-  if (width.colons > 1 || width.values[0].empty() || width.values[0].starts_with('/') || width.values[width.colons].empty()) {
+  if (width.colons > 1 || width.values[0].empty() || width.values[0].starts_with('/') ||
+      width.values[width.colons].empty()) {
     directive.fail(width.text, "a width is `w` or `below:above`");
   }
   return fmt::format("{{{}, {}, {:d}}}", names.as_long(directive, width.values[0]),
@@ -103,7 +115,8 @@ std::string width_of(const Names& names, const Directive& directive, Subscript w
 }
 
 bool Declarations::takes(std::string_view directive_name) {
-  return is_one_of(directive_name, {"nodes", "template", "distribute", "align", "shadow", "static_desc"});
+  return is_one_of(directive_name,
+                   {"nodes", "template", "distribute", "align", "shadow", "static_desc"});
 }
 
 void Declarations::read(const Directive& directive) {
@@ -144,7 +157,7 @@ void Declarations::read_nodes(Items& items, Declaration& out) {
     const Item name = items.take_named("the node array's name and shape");
     std::string among = "NULL";
     if (items.take("=")) {
-      among = !items.take("*")   ? names_.reference(directive, items.take_named("`*`, or some nodes"))
+      among = !items.take("*") ? names_.reference(directive, items.take_named("`*`, or some nodes"))
               : items.take("*") ? among
                                 : "&(struct heddle_xmp_reference){NULL, 0, 0, {{0, 0, 0, 0}}}";
     }
@@ -153,11 +166,13 @@ void Declarations::read_nodes(Items& items, Declaration& out) {
       if (extent.is_range()) {
         directive.fail(extent.text, "a node array's extent is a number or `*`");
       }
-      extents.push_back(extent.is_star() ? "HEDDLE_XMP_OPEN" : names_.as_long(directive, extent.text));
+      extents.push_back(extent.is_star() ? "HEDDLE_XMP_OPEN"
+                                         : names_.as_long(directive, extent.text));
     }
     const Space& nodes = names_.add_space(directive, name, true, extents.size());
     add_handle(nodes.name, out);
-    out.calls.add("heddle_xmp_nodes({}, \"{}\", {}, (long[]){{{}}}, {});", nodes.handle(), nodes.name, nodes.rank, fmt::join(extents, ", "), among);
+    out.calls.add("heddle_xmp_nodes({}, \"{}\", {}, (long[]){{{}}}, {});", nodes.handle(),
+                  nodes.name, nodes.rank, fmt::join(extents, ", "), among);
   } while (items.take(","));
 }
 
@@ -168,12 +183,18 @@ std::string Declarations::bounds_of(const Directive& directive, const Item& list
   }
   std::vector<std::string> bounds;
   for (const Subscript& one : list.in_c_order()) {
-    if (one.colons > 1 || one.is_star() || one.values[0].empty() || one.values[one.colons].empty()) {
-      directive.fail(one.text, "a template's dimension is `size` or `first:last`, unless all of them are `:`");
+    if (one.colons > 1 || one.is_star() || one.values[0].empty() ||
+        one.values[one.colons].empty()) {
+      directive.fail(
+          one.text, "a template's dimension is `size` or `first:last`, unless all of them are `:`");
     }
-    const std::string first = one.is_range() ? names_.as_long(directive, one.values[0]) : list.is_round ? "1" : "0";
+    const std::string first = one.is_range()  ? names_.as_long(directive, one.values[0])
+                              : list.is_round ? "1"
+                                              : "0";
     const std::string last = names_.as_long(directive, one.values[one.colons]);
-    bounds.push_back(fmt::format("{}, {}", first, list.is_round ? last : fmt::format("{}{} - 1", one.is_range() ? first + " + " : "", last)));
+    bounds.push_back(fmt::format(
+        "{}, {}", first,
+        list.is_round ? last : fmt::format("{}{} - 1", one.is_range() ? first + " + " : "", last)));
   }
   return fmt::format("(long[]){{{}}}", fmt::join(bounds, ", "));
 }
@@ -182,33 +203,44 @@ void Declarations::read_template(Items& items, Declaration& out) {
   for (const Item& name : names_with_lists(items)) {
     const Space& space = names_.add_space(items.directive, name, false, name.subscripts.size());
     add_handle(space.name, out);
-    out.calls.add("heddle_xmp_template({}, \"{}\", {}, {});", space.handle(), space.name, space.rank, bounds_of(items.directive, name));
+    out.calls.add("heddle_xmp_template({}, \"{}\", {}, {});", space.handle(), space.name,
+                  space.rank, bounds_of(items.directive, name));
   }
 }
 
-std::string Declarations::formats_of(const Directive& directive, const Item& list, Space& space) const {
+std::string Declarations::formats_of(const Directive& directive, const Item& list,
+                                     Space& space) const {
   std::vector<std::string> kinds;
   std::vector<std::string> formats;
   for (const Subscript& format : list.in_c_order()) {
     const std::vector<Token> tokens = tokenise(format.text);
     const std::string kind = in_lower_case(tokens[0].text);
-    const bool has_argument = tokens.size() > 3 && tokens[1].text == "(" && find_partner(Tokens(tokens).subspan(1)) + 2 == tokens.size();
-    const std::string argument = has_argument ? joined(Tokens(tokens).subspan(2, tokens.size() - 3)) : "";
+    const bool has_argument = tokens.size() > 3 && tokens[1].text == "(" &&
+                              find_partner(Tokens(tokens).subspan(1)) + 2 == tokens.size();
+    const std::string argument =
+        has_argument ? joined(Tokens(tokens).subspan(2, tokens.size() - 3)) : "";
     if (format.is_star()) {
       formats.emplace_back("{HEDDLE_XMP_WHOLE, 0, NULL, 0}");
     } else if (kind == "gblock" && has_argument) {
-      formats.push_back(argument == "*" ? "{HEDDLE_XMP_GBLOCK, 0, NULL, 0}" : fmt::format("{{HEDDLE_XMP_GBLOCK, 0, {0}, sizeof {0}[0]}}", enclosed(argument)));
+      formats.push_back(
+          argument == "*"
+              ? "{HEDDLE_XMP_GBLOCK, 0, NULL, 0}"
+              : fmt::format("{{HEDDLE_XMP_GBLOCK, 0, {0}, sizeof {0}[0]}}", enclosed(argument)));
     } else if (is_one_of(kind, {"block", "cyclic"}) && (has_argument || tokens.size() == 1)) {
       const std::string_view otherwise = kind == "block" ? "HEDDLE_XMP_OPEN" : "1";
-      formats.push_back(fmt::format("{{HEDDLE_XMP_{}, {}, NULL, 0}}", kind == "block" ? "BLOCK" : "CYCLIC",
-                                    has_argument ? names_.as_long(directive, argument) : otherwise));
+      formats.push_back(
+          fmt::format("{{HEDDLE_XMP_{}, {}, NULL, 0}}", kind == "block" ? "BLOCK" : "CYCLIC",
+                      has_argument ? names_.as_long(directive, argument) : otherwise));
     } else {
-      directive.fail(format.text, "a distribution is `*`, block, block(n), cyclic, cyclic(n) or gblock(sizes)");
+      directive.fail(format.text,
+                     "a distribution is `*`, block, block(n), cyclic, cyclic(n) or gblock(sizes)");
     }
     kinds.push_back(kind);
   }
   if (kinds.size() != space.rank || (!space.formats.empty() && kinds != space.formats)) {
-    directive.fail(list.text, fmt::format("'{}' needs {} distributions, and must keep those that it has", space.name, space.rank));
+    directive.fail(list.text,
+                   fmt::format("'{}' needs {} distributions, and must keep those that it has",
+                               space.name, space.rank));
   }
   space.formats = kinds;
   return fmt::format("(struct heddle_xmp_format[]){{{}}}", fmt::join(formats, ", "));
@@ -226,9 +258,12 @@ void Declarations::read_distribute(Items& items, Declaration& out) {
     if (!space.formats.empty()) {
       directive.fail(name.word, fmt::format("'{}' is already distributed", space.name));
     }
-    out.calls.add("heddle_xmp_distribute({}, {}, {});", space.handle(), formats_of(directive, name, space), nodes.handle());
-    if (const auto spread = std::ssize(space.formats) - std::ranges::count(space.formats, "*"); std::cmp_not_equal(spread, nodes.rank)) {
-      directive.fail(name.text, fmt::format("this distributes {} dimensions, but '{}' has {}", spread, nodes.name, nodes.rank));
+    out.calls.add("heddle_xmp_distribute({}, {}, {});", space.handle(),
+                  formats_of(directive, name, space), nodes.handle());
+    if (const auto spread = std::ssize(space.formats) - std::ranges::count(space.formats, "*");
+        std::cmp_not_equal(spread, nodes.rank)) {
+      directive.fail(name.text, fmt::format("this distributes {} dimensions, but '{}' has {}",
+                                            spread, nodes.name, nodes.rank));
     }
   }
 }
@@ -251,7 +286,8 @@ Code Declarations::template_fix(const Directive& directive) const {
   return code;
 }
 
-Variable Declarations::aligned_variable(const Directive& directive, const Item& name, std::size_t rank) const {
+Variable Declarations::aligned_variable(const Directive& directive, const Item& name,
+                                        std::size_t rank) const {
   const Position position = names_.tree.position_of(directive);
   const Node* const declaration = names_.tree.look_up(name.word, position);
   if (declaration == nullptr) {
@@ -259,14 +295,19 @@ Variable Declarations::aligned_variable(const Directive& directive, const Item& 
   }
   const Variable variable(declaration->cursor);
   if (name.is_round || rank > most_dimensions || variable.flat_levels() != rank) {
-    directive.fail(name.text, fmt::format("'{}' must have one subscript in square brackets for each dimension, of which it has {}", name.word, variable.flat_levels()));
+    directive.fail(name.text, fmt::format("'{}' must have one subscript in square brackets for "
+                                          "each dimension, of which it has {}",
+                                          name.word, variable.flat_levels()));
   }
   if (names_.find_array(variable.cursor) != nullptr) {
     directive.fail(name.word, fmt::format("'{}' is already aligned", name.word));
   }
-  const Node* const scope = declaration->parent->kind == CXCursor_DeclStmt ? declaration->parent->parent : declaration->parent;
+  const Node* const scope = declaration->parent->kind == CXCursor_DeclStmt
+                                ? declaration->parent->parent
+                                : declaration->parent;
   if (variable.is_parameter() ? scope != position.within->parent : scope != position.within) {
-    directive.fail(name.word, fmt::format("'{}' must be aligned in the scope that declares it", name.word));
+    directive.fail(name.word,
+                   fmt::format("'{}' must be aligned in the scope that declares it", name.word));
   }
   return variable;
 }
@@ -281,7 +322,8 @@ void Declarations::read_align(Items& items, Declaration& out) {
   }
   for (const Item& name : arrays) {
     const Variable variable = aligned_variable(directive, name, name.subscripts.size());
-    out.arrays.push_back(&names_.add_array({variable, &space, ties_of(names_, directive, name, target), &directive, &directive}));
+    out.arrays.push_back(&names_.add_array(
+        {variable, &space, ties_of(names_, directive, name, target), &directive, &directive}));
     take_storage_away(*out.arrays.back());
   }
 }
@@ -291,8 +333,11 @@ void Declarations::read_shadow(Items& items, Declaration& out) {
   for (const Item& name : names_with_lists(items)) {
     Array& array = names_.array(directive, name.word);
     require_rank(directive, name, array.ties.size());
-    if (array.last_directive != array.aligned_by || names_.tree.position_of(directive).within != names_.tree.position_of(*array.aligned_by).within) {
-      directive.fail(name.word, fmt::format("'{}' may have one shadow, in the scope of its 'align'", name.word));
+    if (array.last_directive != array.aligned_by ||
+        names_.tree.position_of(directive).within !=
+            names_.tree.position_of(*array.aligned_by).within) {
+      directive.fail(name.word, fmt::format("'{}' may have one shadow, in the scope of its 'align'",
+                                            name.word));
     }
     std::vector<std::string> widths;
     for (const Subscript& width : name.subscripts) {
@@ -304,26 +349,37 @@ void Declarations::read_shadow(Items& items, Declaration& out) {
     }
     array.last_directive = &directive;
     out.arrays.push_back(&array);
-    out.calls.add("heddle_xmp_shadow({}, (struct heddle_xmp_width[]){{{}}});", array.handle(), fmt::join(widths, ", "));
+    out.calls.add("heddle_xmp_shadow({}, (struct heddle_xmp_width[]){{{}}});", array.handle(),
+                  fmt::join(widths, ", "));
   }
 }
 
-/// Each declaration becomes one of a pointer to the array, which keeps its type and needs no memory.
+/// Each declaration becomes one of a pointer to the array, which keeps its type and needs no
+/// memory.
 void Declarations::take_storage_away(const Array& array) const {
   const std::string& name = array.variable.name;
-  for (const Node* declaration : array.is_pointer() ? std::span<const Node* const>() : names_.tree.declarations_of(array.variable.cursor)) {
+  for (const Node* declaration : array.is_pointer()
+                                     ? std::span<const Node* const>()
+                                     : names_.tree.declarations_of(array.variable.cursor)) {
     const auto [file, offset] = names_.tree.spelling_of(*declaration);
-    if (file != declaration->file || offset < declaration->span.begin || offset >= declaration->span.end) {
-      throw Fault(declaration->place(), fmt::format("the aligned array '{}' must be declared by name, and not inside a macro", name));
+    if (file != declaration->file || offset < declaration->span.begin ||
+        offset >= declaration->span.end) {
+      throw Fault(
+          declaration->place(),
+          fmt::format("the aligned array '{}' must be declared by name, and not inside a macro",
+                      name));
     }
     const Tokens declarator = file->tokens_in({offset, declaration->span.end});
     const Tokens initialiser = declarator.subspan(find_outside_brackets(declarator, {"="}));
     if (!is_all_zeros(initialiser)) {
-      throw Fault(file->place_of(initialiser[0].begin), "an aligned array cannot have an initialiser, and starts as zeros");
+      throw Fault(file->place_of(initialiser[0].begin),
+                  "an aligned array cannot have an initialiser, and starts as zeros");
     }
     file->replace(span_of(declarator.first(1)), fmt::format("(*heddle_xmp_shape_{})", name));
     if (!initialiser.empty() || array.variable.is_automatic()) {
-      file->replace(initialiser.empty() ? Span{declaration->span.end, declaration->span.end} : span_of(initialiser), " = 0");
+      file->replace(initialiser.empty() ? Span{declaration->span.end, declaration->span.end}
+                                        : span_of(initialiser),
+                    " = 0");
     }
   }
 }
@@ -333,8 +389,11 @@ void Declarations::write_alignment(const Array& array, Declaration& out) const {
   std::string element = shape_of(array);
   std::vector<std::string> ties;
   for (const Array::Tie& tie : array.ties) {
-    const std::string extent = ties.empty() ? first_extent_of(array) : fmt::format("(long)(sizeof {0} / sizeof {0}[0])", element);
-    ties.push_back(fmt::format("{{{}, {}, {}}}", extent, tie.dimension ? std::to_string(*tie.dimension) : "-1", tie.offset));
+    const std::string extent = ties.empty()
+                                   ? first_extent_of(array)
+                                   : fmt::format("(long)(sizeof {0} / sizeof {0}[0])", element);
+    ties.push_back(fmt::format("{{{}, {}, {}}}", extent,
+                               tie.dimension ? std::to_string(*tie.dimension) : "-1", tie.offset));
     element += "[0]";
   }
   out.variables.add("typedef __typeof__({}) heddle_xmp_element_{};", element, variable.name);
@@ -342,14 +401,19 @@ void Declarations::write_alignment(const Array& array, Declaration& out) const {
     add_handle(variable.name, out);
   } else {
     const bool is_external = clang_getCursorLinkage(variable.cursor) == CXLinkage_External;
-    out.variables.add("{} struct heddle_xmp_handle heddle_xmp_of_{};", is_external ? "__attribute__((weak))" : "static", variable.name);
+    out.variables.add("{} struct heddle_xmp_handle heddle_xmp_of_{};",
+                      is_external ? "__attribute__((weak))" : "static", variable.name);
   }
   if (!array.is_pointer()) {
     out.calls.add("(void)&heddle_xmp_shape_{};", variable.name);
   }
-  out.calls.add("heddle_xmp_align({0}, \"{1}\", sizeof(heddle_xmp_element_{1}), {2}{3}, {4}, (struct heddle_xmp_tie[]){{{5}}}, {6});",
-                array.handle(), variable.name, array.is_pointer() && !variable.is_parameter() ? "HEDDLE_XMP_BY_MALLOC" : "0",
-                array.is_one_sided ? " | HEDDLE_XMP_ONE_SIDED" : "", ties.size(), fmt::join(ties, ", "), array.space->handle());
+  out.calls.add(
+      "heddle_xmp_align({0}, \"{1}\", sizeof(heddle_xmp_element_{1}), {2}{3}, {4}, (struct "
+      "heddle_xmp_tie[]){{{5}}}, {6});",
+      array.handle(), variable.name,
+      array.is_pointer() && !variable.is_parameter() ? "HEDDLE_XMP_BY_MALLOC" : "0",
+      array.is_one_sided ? " | HEDDLE_XMP_ONE_SIDED" : "", ties.size(), fmt::join(ties, ", "),
+      array.space->handle());
 }
 
 void Declarations::write() {

@@ -34,9 +34,11 @@ class Declarations {
   void read_align(Items& items, Declaration& out);
   void read_shadow(Items& items, Declaration& out);
   void add_handle(const std::string& name, Declaration& out) const;
-  [[nodiscard]] Variable aligned_variable(const Directive& directive, const Item& name, std::size_t rank) const;
+  [[nodiscard]] Variable aligned_variable(const Directive& directive, const Item& name,
+                                          std::size_t rank) const;
   [[nodiscard]] std::string bounds_of(const Directive& directive, const Item& list) const;
-  [[nodiscard]] std::string formats_of(const Directive& directive, const Item& list, Space& space) const;
+  [[nodiscard]] std::string formats_of(const Directive& directive, const Item& list,
+                                       Space& space) const;
   void write_alignment(const Array& array, Declaration& out) const;
   void take_storage_away(const Array& array) const;
 

@@ -19,7 +19,8 @@ bool is_plain(const Node& node) {
     case CXCursor_CallExpr:
       return is_pure_function(name_of(node.cursor));
     case CXCursor_VarDecl:
-      return Variable(node.cursor).sort == Variable::Sort::scalar && Variable(node.cursor).is_automatic();
+      return Variable(node.cursor).sort == Variable::Sort::scalar &&
+             Variable(node.cursor).is_automatic();
     case CXCursor_UnexposedExpr:
       return node.children.size() == 1;
     case CXCursor_CompoundStmt:
@@ -59,7 +60,8 @@ class Analysis {
   [[nodiscard]] Independence result() const {
     const auto is_written = [](const auto& entry) { return entry.second.is_written; };
     const auto may_clash = [&](const auto& entry) {
-      const bool may_be_another = entry.second.is_parameter && arrays_.size() > 1 && std::ranges::any_of(arrays_, is_written);
+      const bool may_be_another = entry.second.is_parameter && arrays_.size() > 1 &&
+                                  std::ranges::any_of(arrays_, is_written);
       return may_be_another || (entry.second.is_written && entry.second.indexed.empty());
     };
     if (!is_understood_ || std::ranges::any_of(arrays_, may_clash)) {
@@ -70,23 +72,28 @@ class Analysis {
 
  private:
   [[nodiscard]] bool is_index(const Node& node) const {
-    return node.kind == CXCursor_DeclRefExpr && SameEntity{}(node.referenced(), loop_.variable->cursor);
+    return node.kind == CXCursor_DeclRefExpr &&
+           SameEntity{}(node.referenced(), loop_.variable->cursor);
   }
 
   void visit(const Node& node, bool is_in_body) {
     is_understood_ = is_understood_ && is_plain(node);
-    const CXCursor named = node.kind == CXCursor_DeclRefExpr ? node.referenced() : clang_getNullCursor();
+    const CXCursor named =
+        node.kind == CXCursor_DeclRefExpr ? node.referenced() : clang_getNullCursor();
     if (named.kind != CXCursor_VarDecl && named.kind != CXCursor_ParmDecl) {
       return;
     }
     const Variable variable(named);
     if (variable.sort != Variable::Sort::scalar) {
-      is_understood_ = is_understood_ && is_in_body && (variable.sort == Variable::Sort::array || names_.find_array(named) != nullptr);
+      is_understood_ =
+          is_understood_ && is_in_body &&
+          (variable.sort == Variable::Sort::array || names_.find_array(named) != nullptr);
       visit_array(node, variable);
     } else if (is_in_body && node.is_assigned()) {
       const std::span<const Node* const> declarations = names_.tree.declarations_of(named);
       is_understood_ = is_understood_ && !is_index(node);
-      writes_scalar_ = writes_scalar_ || declarations.empty() || !loop_.body.encloses(*declarations.front());
+      writes_scalar_ =
+          writes_scalar_ || declarations.empty() || !loop_.body.encloses(*declarations.front());
     }
   }
 
@@ -105,7 +112,8 @@ class Analysis {
       }
     }
     is_understood_ = is_understood_ && subscript_on(*element) == nullptr;
-    ArrayUse& use = arrays_.try_emplace(variable.cursor, indexed, false, variable.is_parameter()).first->second;
+    ArrayUse& use =
+        arrays_.try_emplace(variable.cursor, indexed, false, variable.is_parameter()).first->second;
     std::erase_if(use.indexed, [&](std::size_t d) { return !indexed.contains(d); });
     use.is_written = use.is_written || element->is_assigned();
   }
@@ -119,6 +127,8 @@ class Analysis {
 
 }  // namespace
 
-Independence independence_of(const CountedLoop& loop, const Names& names) { return Analysis(loop, names).result(); }
+Independence independence_of(const CountedLoop& loop, const Names& names) {
+  return Analysis(loop, names).result();
+}
 
 }  // namespace heddle::directives::xmp

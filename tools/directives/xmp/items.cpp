@@ -73,7 +73,8 @@ std::optional<Item> Items::take_after(std::string_view keyword) {
   if (found && !found->subscripts.empty()) {
     directive.fail(found->inside, fmt::format("expected a name after '{}'", keyword));
   }
-  return found ? std::optional(take_named(fmt::format("a name after '{}'", keyword))) : std::nullopt;
+  return found ? std::optional(take_named(fmt::format("a name after '{}'", keyword)))
+               : std::nullopt;
 }
 
 Item Items::require_after(std::string_view keyword) {
@@ -103,12 +104,15 @@ void Items::require_end() const {
   if (next.word == "acc") {
     fail_here("OpenACC is not supported");
   }
-  fail_here(next.word.empty() ? fmt::format("unexpected '{}'", next.text)
-                              : fmt::format("unknown clause '{}' on '{}'", next.word, directive.name));
+  fail_here(next.word.empty()
+                ? fmt::format("unexpected '{}'", next.text)
+                : fmt::format("unknown clause '{}' on '{}'", next.word, directive.name));
 }
 
 void Items::fail_here(std::string_view message) const {
-  directive.fail(is_at_end() ? std::string_view(directive.text).substr(directive.text.size()) : all_[next_].text, message);
+  directive.fail(is_at_end() ? std::string_view(directive.text).substr(directive.text.size())
+                             : all_[next_].text,
+                 message);
 }
 
 std::string with_colons_apart(std::string text) {

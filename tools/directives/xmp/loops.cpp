@@ -11,13 +11,18 @@ namespace {
 std::vector<Tokens> pragmas_before(const Node& statement) {
   std::vector<Tokens> lines;
   const SourceFile& file = *statement.file;
-  for (Tokens before = file.tokens_in({0, statement.span.begin}); !before.empty() && before.back().is_preprocessors;) {
-    const auto start = std::ranges::find(before.rbegin(), before.rend(), true, &Token::starts_line).base() - 1;
+  for (Tokens before = file.tokens_in({0, statement.span.begin});
+       !before.empty() && before.back().is_preprocessors;) {
+    const auto start =
+        std::ranges::find(before.rbegin(), before.rend(), true, &Token::starts_line).base() - 1;
     const Tokens line(start, before.end());
-    const auto probe = std::ranges::lower_bound(file.directives, line[0].begin, {}, &Directive::begin);
+    const auto probe =
+        std::ranges::lower_bound(file.directives, line[0].begin, {}, &Directive::begin);
     const bool is_probe = probe != file.directives.end() && probe->begin == line[0].begin;
-    const bool is_for_loop = line.size() > 3 && line[1].text == "pragma" &&
-                             (is_probe ? probe->name == "loop" : line[2].text != "omp" || !is_one_of(line[3].text, {"barrier", "flush"}));
+    const bool is_for_loop =
+        line.size() > 3 && line[1].text == "pragma" &&
+        (is_probe ? probe->name == "loop"
+                  : line[2].text != "omp" || !is_one_of(line[3].text, {"barrier", "flush"}));
     if (!is_for_loop) {
       break;
     }
@@ -41,7 +46,8 @@ std::vector<std::string> indices_in(const Node& statement) {
 
 /// The loops inside that another directive shares out are not this one's to guess.
 std::vector<std::string> guess_indices(const Node& node, bool is_first) {
-  const std::vector<Tokens> pragmas = node.kind == CXCursor_ForStmt ? pragmas_before(node) : std::vector<Tokens>();
+  const std::vector<Tokens> pragmas =
+      node.kind == CXCursor_ForStmt ? pragmas_before(node) : std::vector<Tokens>();
   if (!is_first && std::ranges::any_of(pragmas, is_probe_of_loop)) {
     return {};
   }
@@ -60,10 +66,14 @@ std::size_t start_with_pragmas(const Node& statement) {
   return lines.empty() ? statement.span.begin : lines.back().front().begin;
 }
 
-bool has_openmp_pragma(const Node& statement) { return !std::ranges::all_of(pragmas_before(statement), is_probe_of_loop); }
+bool has_openmp_pragma(const Node& statement) {
+  return !std::ranges::all_of(pragmas_before(statement), is_probe_of_loop);
+}
 
 Loop::Loop(const Names& names, const Directive& its_directive, std::size_t its_number)
-    : directive(its_directive), number(its_number), statement(names.tree.statement_after(directive)) {
+    : directive(its_directive),
+      number(its_number),
+      statement(names.tree.statement_after(directive)) {
   if (statement.kind != CXCursor_ForStmt) {
     directive.fail({}, "'loop' must be followed by a `for` loop");
   }
@@ -72,7 +82,8 @@ Loop::Loop(const Names& names, const Directive& its_directive, std::size_t its_n
   on = items.require_after("on");
   space = &names.space(directive, on.word);
   if (on.subscripts.size() != space->rank) {
-    directive.fail(on.text, fmt::format("'{}' has {} dimensions, and not {}", on.word, space->rank, on.subscripts.size()));
+    directive.fail(on.text, fmt::format("'{}' has {} dimensions, and not {}", on.word, space->rank,
+                                        on.subscripts.size()));
   }
   read_clauses(names, items);
   find_splits(names, indices);
@@ -82,16 +93,20 @@ void Loop::read_clauses(const Names& names, Items& items) {
   while (!items.is_at_end()) {
     std::optional<Item> clause;
     const auto takes = [&](std::initializer_list<std::string_view> words) {
-      return std::ranges::any_of(words, [&](std::string_view word) { return (clause = items.take(word)).has_value(); });
+      return std::ranges::any_of(
+          words, [&](std::string_view word) { return (clause = items.take(word)).has_value(); });
     };
     if (takes({"reduction"})) {
-      std::ranges::copy(Reduction::in(names, directive, clause->is_round ? clause->inside : clause->text), std::back_inserter(reductions));
+      std::ranges::copy(
+          Reduction::in(names, directive, clause->is_round ? clause->inside : clause->text),
+          std::back_inserter(reductions));
     } else if (takes({"threads"})) {
       has_threads = true;
       if (!clause->subscripts.empty()) {
         directive.fail(clause->inside, "'threads' takes no arguments; add num_threads(n) after it");
       }
-    } else if (has_threads && takes({"private", "firstprivate", "lastprivate", "shared", "num_threads", "schedule", "if"})) {
+    } else if (has_threads && takes({"private", "firstprivate", "lastprivate", "shared",
+                                     "num_threads", "schedule", "if"})) {
       thread_clauses.push_back(*clause);
     } else if (!expansion && takes({"expand", "margin"})) {
       expansion = clause;
@@ -105,9 +120,11 @@ void Loop::read_clauses(const Names& names, Items& items) {
   }
 }
 
-/// A loop's index says nothing outside that loop, and a node owns the index of a shared loop around.
+/// A loop's index says nothing outside that loop, and a node owns the index of a shared loop
+/// around.
 bool Loop::is_stale_index(const Names& names, std::string_view subscript) const {
-  const Node* const around = statement.enclosing([&](const Node& outer) { return CountedLoop::index_of(outer) == subscript; });
+  const Node* const around = statement.enclosing(
+      [&](const Node& outer) { return CountedLoop::index_of(outer) == subscript; });
   const Node* const variable = names.tree.look_up(subscript, names.tree.position_of(directive));
   if (around != nullptr || enclosed(subscript) != subscript) {
     return false;
@@ -115,19 +132,24 @@ bool Loop::is_stale_index(const Names& names, std::string_view subscript) const 
   if (std::ranges::count(indices_in(statement), subscript) > 0) {
     return true;
   }
-  return variable != nullptr && !Variable(variable->cursor).is_parameter() && variable->parent->parent != nullptr &&
-         variable->children.empty() && std::ranges::count(indices_in(*variable->parent->parent), subscript) > 0;
+  return variable != nullptr && !Variable(variable->cursor).is_parameter() &&
+         variable->parent->parent != nullptr && variable->children.empty() &&
+         std::ranges::count(indices_in(*variable->parent->parent), subscript) > 0;
 }
 
 void Loop::find_splits(const Names& names, const std::optional<Item>& listed) {
-  std::vector<std::string> indices = listed ? std::vector<std::string>() : guess_indices(statement, true);
+  std::vector<std::string> indices =
+      listed ? std::vector<std::string>() : guess_indices(statement, true);
   for (const Subscript& index : listed ? listed->subscripts : std::vector<Subscript>()) {
     indices.emplace_back(index.text);
   }
   add_splits(names, statement, indices, true);
   for (const Subscript& index : listed ? listed->subscripts : std::vector<Subscript>()) {
-    if (std::ranges::none_of(splits, [&](const Split& split) { return split.loop.index == index.text; })) {
-      directive.fail(index.text, fmt::format("'{0}' must be the index of a loop here, and a subscript after 'on' must be like {0} or {0}+1", index.text));
+    if (std::ranges::none_of(splits,
+                             [&](const Split& split) { return split.loop.index == index.text; })) {
+      directive.fail(index.text, fmt::format("'{0}' must be the index of a loop here, and a "
+                                             "subscript after 'on' must be like {0} or {0}+1",
+                                             index.text));
     }
   }
   if (splits.empty()) {
@@ -136,25 +158,32 @@ void Loop::find_splits(const Names& names, const std::optional<Item>& listed) {
   for (const Subscript& subscript : on.in_c_order()) {
     const bool is_split = std::ranges::count(splits, fixed.size(), &Split::dimension) > 0;
     const bool picks = !is_split && !subscript.is_star() && !is_stale_index(names, subscript.text);
-    fixed.push_back(picks ? std::optional(names.subscript(directive, subscript, on.is_round)) : std::nullopt);
+    fixed.push_back(picks ? std::optional(names.subscript(directive, subscript, on.is_round))
+                          : std::nullopt);
   }
 }
 
-void Loop::add_splits(const Names& names, const Node& node, const std::vector<std::string>& indices, bool is_outermost) {
+void Loop::add_splits(const Names& names, const Node& node, const std::vector<std::string>& indices,
+                      bool is_outermost) {
   const std::string index = CountedLoop::index_of(node);
   if (&node == &statement && index.empty()) {
     static_cast<void>(CountedLoop(names.tree, node));  // It says what is wrong.
   }
   const std::vector<Subscript> subscripts = on.in_c_order();
-  const auto uses_index = [&](const Subscript& one) { return !one.is_range() && offset_from(index, one.text); };
-  const auto subscript = std::ranges::count(indices, index) > 0 ? std::ranges::find_if(subscripts, uses_index) : subscripts.end();
+  const auto uses_index = [&](const Subscript& one) {
+    return !one.is_range() && offset_from(index, one.text);
+  };
+  const auto subscript = std::ranges::count(indices, index) > 0
+                             ? std::ranges::find_if(subscripts, uses_index)
+                             : subscripts.end();
   if (subscript != subscripts.end()) {
     if (std::ranges::count_if(subscripts, uses_index) > 1) {
       directive.fail(on.text, fmt::format("'{}' may be in only one subscript", index));
     }
     std::string offset = *offset_from(index, subscript->text);
     offset = offset == "0" ? offset : names.as_long(directive, offset);
-    splits.push_back({CountedLoop(names.tree, node), static_cast<std::size_t>(subscript - subscripts.begin()),
+    splits.push_back({CountedLoop(names.tree, node),
+                      static_cast<std::size_t>(subscript - subscripts.begin()),
                       space->is_nodes && on.is_round ? offset + " - 1" : offset, is_outermost,
                       !(has_threads && is_outermost) && !has_openmp_pragma(node)});
   }
@@ -163,8 +192,17 @@ void Loop::add_splits(const Names& names, const Node& node, const std::vector<st
   }
 }
 
-std::string Loop::owned_by(const Split& split) const { return fmt::format("heddle_owned_{}_{}", number, split.loop.index); }
+bool Loop::is_whole(const Split& split) const {
+  return !split.is_outermost && !expansion && split.dimension < space->formats.size() &&
+         space->formats[split.dimension] == "*";
+}
 
-std::string Loop::share_of(const Split& split) const { return fmt::format("heddle_share_{}_{}", number, split.loop.index); }
+std::string Loop::owned_by(const Split& split) const {
+  return fmt::format("heddle_owned_{}_{}", number, split.loop.index);
+}
+
+std::string Loop::share_of(const Split& split) const {
+  return fmt::format("heddle_share_{}_{}", number, split.loop.index);
+}
 
 }  // namespace heddle::directives::xmp

@@ -26,6 +26,8 @@ struct Loop {
   /// Throws Fault.
   Loop(const Names& names, const Directive& its_directive, std::size_t its_number);
 
+  /// Whether a node that reaches this inner loop runs all of it, so that it can stay as written.
+  [[nodiscard]] bool is_whole(const Split& split) const;
   [[nodiscard]] std::string owned_by(const Split& split) const;
   [[nodiscard]] std::string share_of(const Split& split) const;
 
@@ -45,7 +47,8 @@ struct Loop {
  private:
   void read_clauses(const Names& names, Items& items);
   void find_splits(const Names& names, const std::optional<Item>& indices);
-  void add_splits(const Names& names, const Node& node, const std::vector<std::string>& indices, bool is_outermost);
+  void add_splits(const Names& names, const Node& node, const std::vector<std::string>& indices,
+                  bool is_outermost);
   [[nodiscard]] bool is_stale_index(const Names& names, std::string_view subscript) const;
 };
 

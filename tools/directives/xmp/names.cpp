@@ -2,7 +2,8 @@
 
 namespace heddle::directives::xmp {
 
-Space& Names::add_space(const Directive& directive, const Item& item, bool is_nodes, std::size_t rank) {
+Space& Names::add_space(const Directive& directive, const Item& item, bool is_nodes,
+                        std::size_t rank) {
   if (rank < 1 || rank > most_dimensions) {
     directive.fail(item.text, fmt::format("'{}' must have from 1 to 7 dimensions", item.word));
   }
@@ -22,8 +23,10 @@ Array& Names::add_array(Array array) {
 }
 
 Space& Names::space(const Directive& directive, std::string_view name) const {
-  for (const Node* scope = tree.position_of(directive).within; scope != nullptr; scope = scope->parent) {
-    if (const auto found = spaces_by_scope_.find({scope, std::string(name)}); found != spaces_by_scope_.end()) {
+  for (const Node* scope = tree.position_of(directive).within; scope != nullptr;
+       scope = scope->parent) {
+    if (const auto found = spaces_by_scope_.find({scope, std::string(name)});
+        found != spaces_by_scope_.end()) {
       return *found->second;
     }
   }
@@ -52,14 +55,17 @@ std::string Names::expression(const Directive& directive, std::string_view text)
   const std::vector<Token> written = tokenise(text);
   std::vector<Token> tokens = written;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
-    const Array* const named = is_plain_name(written, at) ? find_array(written[at].text, tree.position_of(directive)) : nullptr;
+    const Array* const named = is_plain_name(written, at)
+                                   ? find_array(written[at].text, tree.position_of(directive))
+                                   : nullptr;
     if (named == nullptr) {
       continue;
     }
     const std::vector<Tokens> subscripts = subscripts_at(Tokens(written).subspan(at + 1));
     tokens[at].text = named->view(subscripts.empty() ? "storage" : "origin");
     for (std::size_t d = 0; d < subscripts.size(); ++d) {
-      if (const auto first = static_cast<std::size_t>(subscripts[d].data() - written.data()); named->has_gaps(d)) {
+      if (const auto first = static_cast<std::size_t>(subscripts[d].data() - written.data());
+          named->has_gaps(d)) {
         tokens[first - 1].text += fmt::format("HEDDLE_XMP_DEALT({}, {}, (", written[at].text, d);
         tokens[first + subscripts[d].size()].text = "))]";
       }
@@ -68,7 +74,8 @@ std::string Names::expression(const Directive& directive, std::string_view text)
   return joined(tokens);
 }
 
-std::string Names::subscript(const Directive& directive, const Subscript& given, bool is_round) const {
+std::string Names::subscript(const Directive& directive, const Subscript& given,
+                             bool is_round) const {
   const auto& [first, second, step] = given.values;
   if (given.is_star()) {
     return std::string(own_index);
@@ -76,10 +83,12 @@ std::string Names::subscript(const Directive& directive, const Subscript& given,
   if (!given.is_range()) {
     return fmt::format("{{HEDDLE_XMP_SINGLE, {}, 0, 1}}", as_long(directive, first));
   }
-  return fmt::format("{{HEDDLE_XMP_RANGE{}{}{}, {}, {}, {}}}", first.empty() ? " | HEDDLE_XMP_FROM_START" : "",
-                     second.empty() ? " | HEDDLE_XMP_TO_END" : "", is_round ? "" : " | HEDDLE_XMP_BY_LENGTH",
-                     first.empty() ? "0" : as_long(directive, first), second.empty() ? "0" : as_long(directive, second),
-                     step.empty() ? "1" : as_long(directive, step));
+  return fmt::format(
+      "{{HEDDLE_XMP_RANGE{}{}{}, {}, {}, {}}}", first.empty() ? " | HEDDLE_XMP_FROM_START" : "",
+      second.empty() ? " | HEDDLE_XMP_TO_END" : "", is_round ? "" : " | HEDDLE_XMP_BY_LENGTH",
+      first.empty() ? "0" : as_long(directive, first),
+      second.empty() ? "0" : as_long(directive, second),
+      step.empty() ? "1" : as_long(directive, step));
 }
 
 std::string Names::reference(const Directive& directive, const std::optional<Item>& item) const {
@@ -93,13 +102,16 @@ std::string Names::reference(const Directive& directive, const std::optional<Ite
   return reference(directive, *item, subscripts);
 }
 
-std::string Names::reference(const Directive& directive, const Item& item, const std::vector<std::string>& subscripts) const {
+std::string Names::reference(const Directive& directive, const Item& item,
+                             const std::vector<std::string>& subscripts) const {
   const Space& named = space(directive, item.word);
   if (!subscripts.empty() && subscripts.size() != named.rank) {
-    directive.fail(item.text, fmt::format("'{}' has {} dimensions, and not {}", named.name, named.rank, subscripts.size()));
+    directive.fail(item.text, fmt::format("'{}' has {} dimensions, and not {}", named.name,
+                                          named.rank, subscripts.size()));
   }
-  return fmt::format("HEDDLE_XMP_ON({}, {:d}, {}, {{{}}})", named.name, item.is_round, subscripts.size(),
-                     subscripts.empty() ? std::string(whole_range) : fmt::to_string(fmt::join(subscripts, ", ")));
+  return fmt::format(
+      "HEDDLE_XMP_ON({}, {:d}, {}, {{{}}})", named.name, item.is_round, subscripts.size(),
+      subscripts.empty() ? std::string(whole_range) : fmt::to_string(fmt::join(subscripts, ", ")));
 }
 
 std::vector<Tokens> subscripts_at(Tokens tokens) {

@@ -41,7 +41,8 @@ struct Array {
   [[nodiscard]] bool is_pointer() const { return variable.sort == Variable::Sort::pointer; }
   /// A node stores only some of the indices within its range there.
   [[nodiscard]] bool has_gaps(std::size_t d) const {
-    return d < ties.size() && ties[d].dimension && space->is_cyclic(*ties[d].dimension) && !ties[d].has_full_shadow;
+    return d < ties.size() && ties[d].dimension && space->is_cyclic(*ties[d].dimension) &&
+           !ties[d].has_full_shadow;
   }
   /// `start` is "origin" for global indices, or "storage".
   [[nodiscard]] std::string view(std::string_view start) const {
@@ -78,9 +79,11 @@ class Names {
   }
 
   /// An initialiser of `struct heddle_xmp_subscript`. In square brackets a range has a length.
-  [[nodiscard]] std::string subscript(const Directive& directive, const Subscript& given, bool is_round) const;
+  [[nodiscard]] std::string subscript(const Directive& directive, const Subscript& given,
+                                      bool is_round) const;
   /// A pointer to a `struct heddle_xmp_reference`; null without an item.
-  [[nodiscard]] std::string reference(const Directive& directive, const std::optional<Item>& item) const;
+  [[nodiscard]] std::string reference(const Directive& directive,
+                                      const std::optional<Item>& item) const;
   [[nodiscard]] std::string reference(const Directive& directive, const Item& item,
                                       const std::vector<std::string>& subscripts) const;
 
@@ -93,7 +96,8 @@ class Names {
   ByEntity<Array*> arrays_by_variable_;
 };
 
-inline constexpr std::string_view whole_range = "{HEDDLE_XMP_RANGE | HEDDLE_XMP_FROM_START | HEDDLE_XMP_TO_END, 0, 0, 1}";
+inline constexpr std::string_view whole_range =
+    "{HEDDLE_XMP_RANGE | HEDDLE_XMP_FROM_START | HEDDLE_XMP_TO_END, 0, 0, 1}";
 inline constexpr std::string_view own_index = "{HEDDLE_XMP_OWN, 0, 0, 1}";
 
 /// The brackets that follow one another from the start, each without its marks.

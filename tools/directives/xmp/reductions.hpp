@@ -21,7 +21,8 @@ struct Data {
 
 struct Reduction {
   /// From what the clause's brackets hold. Throws Fault.
-  static std::vector<Reduction> in(const Names& names, const Directive& directive, std::string_view clause);
+  static std::vector<Reduction> in(const Names& names, const Directive& directive,
+                                   std::string_view clause);
 
   [[nodiscard]] Code reset(std::string_view nodes) const;
   [[nodiscard]] Code reduce(std::string_view nodes, bool loop_goes_up = true) const;

@@ -13,7 +13,8 @@ namespace {
 /// The directives that are statements of their own. Only `reflect` really runs asynchronously.
 class Standalone {
  public:
-  Standalone(const Names& names, const Directive& directive) : names_(names), directive_(directive), items_(directive) {}
+  Standalone(const Names& names, const Directive& directive)
+      : names_(names), directive_(directive), items_(directive) {}
 
   [[nodiscard]] static bool takes(std::string_view name) {
     return is_one_of(name, {"reflect", "reduction", "bcast", "barrier", "wait_async"});
@@ -32,14 +33,17 @@ class Standalone {
       for (const Subscript& number : require_list("the numbers to wait for").subscripts) {
         code_.add("heddle_xmp_wait_async({});", names_.as_long(directive_, number.text));
       }
-      static_cast<void>(take_nodes("on"));  // A node that has started nothing has nothing to wait for.
+      static_cast<void>(
+          take_nodes("on"));  // A node that has started nothing has nothing to wait for.
     }
     items_.require_end();
     return code_;
   }
 
  private:
-  std::string take_nodes(std::string_view keyword) { return names_.reference(directive_, items_.take_after(keyword)); }
+  std::string take_nodes(std::string_view keyword) {
+    return names_.reference(directive_, items_.take_after(keyword));
+  }
 
   Item require_list(std::string_view what) {
     const std::optional<Item> list = items_.take_list();
@@ -76,14 +80,18 @@ class Standalone {
         directive_.fail(name, fmt::format("'{}' has no shadow", name));
       }
       if (width && width->subscripts.size() != array.ties.size()) {
-        directive_.fail(width->text, fmt::format("expected {} widths, one for each dimension of '{}'", array.ties.size(), name));
+        directive_.fail(width->text,
+                        fmt::format("expected {} widths, one for each dimension of '{}'",
+                                    array.ties.size(), name));
       }
       std::vector<std::string> widths;
       for (const Subscript& one : width ? width->subscripts : std::vector<Subscript>()) {
         widths.push_back(width_of(names_, directive_, one));
       }
       code_.add("heddle_xmp_reflect({}, {}, {:d}, {});", array.handle(),
-                width ? fmt::format("(struct heddle_xmp_width[]){{{}}}", fmt::join(widths, ", ")) : "NULL", is_orthogonal, async);
+                width ? fmt::format("(struct heddle_xmp_width[]){{{}}}", fmt::join(widths, ", "))
+                      : "NULL",
+                is_orthogonal, async);
     }
   }
 
@@ -115,7 +123,8 @@ class Standalone {
 
 class Translator {
  public:
-  explicit Translator(Unit& unit) : unit_(unit), names_(unit.tree()), declarations_(names_), loop_writer_(names_, loops_) {}
+  explicit Translator(Unit& unit)
+      : unit_(unit), names_(unit.tree()), declarations_(names_), loop_writer_(names_, loops_) {}
 
   bool run() {
     for (Directive* directive : unit_.directives) {
@@ -141,14 +150,19 @@ class Translator {
     if (unit_.reading.language != Language::c) {
       directive.fail({}, "XcalableMP is supported only in C");
     }
-    if (is_one_of(directive.name, {"coarray", "image", "post", "wait", "lock", "unlock", "local_alias", "sync_all", "sync_memory"})) {
-      directive.fail({}, fmt::format("'{}' belongs to the local view and its coarrays, which are not supported", directive.name));
+    if (is_one_of(directive.name, {"coarray", "image", "post", "wait", "lock", "unlock",
+                                   "local_alias", "sync_all", "sync_memory"})) {
+      directive.fail(
+          {},
+          fmt::format("'{}' belongs to the local view and its coarrays, which are not supported",
+                      directive.name));
     }
     if (Declarations::takes(directive.name)) {
       declarations_.read(directive);
     } else if (directive.name == "loop") {
       loops_.emplace_back(names_, directive, loops_.size());
-    } else if (!Standalone::takes(directive.name) && !is_one_of(directive.name, {"template_fix", "gmove", "array", "task", "tasks"})) {
+    } else if (!Standalone::takes(directive.name) &&
+               !is_one_of(directive.name, {"template_fix", "gmove", "array", "task", "tasks"})) {
       directive.fail({}, fmt::format("unknown directive 'xmp {}'", directive.name));
     }
   }
@@ -167,7 +181,8 @@ class Translator {
     } else if (!Declarations::takes(directive.name)) {
       names_.tree.require_own_statement(directive);
       Code code{{"{", "HEDDLE_XMP_HERE;"}};
-      code.add(directive.name == "template_fix" ? declarations_.template_fix(directive) : Standalone(names_, directive).translate());
+      code.add(directive.name == "template_fix" ? declarations_.template_fix(directive)
+                                                : Standalone(names_, directive).translate());
       code.close();
       directive.file->replace(directive, code);
     }
@@ -180,7 +195,8 @@ class Translator {
     items.require_end();
     const Node& statement = names_.tree.statement_after(directive);
     Code code{{"{", "HEDDLE_XMP_HERE;"}};
-    code.add("HEDDLE_XMP_TASK(heddle_runs_{}, {});", directive.begin, names_.reference(directive, on));
+    code.add("HEDDLE_XMP_TASK(heddle_runs_{}, {});", directive.begin,
+             names_.reference(directive, on));
     code.add("if (heddle_runs_{}) {{", directive.begin);
     directive.file->replace(directive, code);
     statement.file->close(end_of_statement(statement), Code{{"}", "}"}});

@@ -46,7 +46,7 @@ void xmp_free(xmp_desc_t array);
 #endif
 
 /// Takes a descriptor, and then the extents.
-#define xmp_malloc(array, ...)                                                             \
+#define xmp_malloc(array, ...)                                                                    \
   (HEDDLE_XMP_HERE, heddle_xmp_malloc(array, (int)(sizeof((long[]){__VA_ARGS__}) / sizeof(long)), \
                                       (long[]){__VA_ARGS__}))
 
