@@ -75,7 +75,8 @@ def ompss(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
             f"OmpSs {title}, 16 x 16 tiles",
             "within 5% of C++; faster than libomp",
             f"{number(own)} ms",
-            f"C++ {number(in_cpp)} ms ({number(ratios[0])}x), libomp {number(on_libomp)} ms ({number(ratios[1])}x)",
+            f"C++ {number(in_cpp)} ms ({number(ratios[0])}x), "
+            f"libomp {number(on_libomp)} ms ({number(ratios[1])}x)",
             ratios[0] >= 1 / 1.05 and ratios[1] > 1,
         )
 
@@ -97,8 +98,9 @@ def xmp(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
             raise BenchmarkError(f"the Jacobi programs differ at {arguments}")
         own_time, peer_time = (median(run[which]["us"] for run in runs) for which in (0, 1))
         ratio = median(peer["us"] / own["us"] for own, peer in runs)
+        shape = " x ".join([str(side)] * dimensions)
         yield Row(
-            f"XMP {'Laplace' if dimensions == 2 else 'Jacobi'}, {' x '.join([str(side)] * dimensions)}, a sweep",
+            f"XMP {'Laplace' if dimensions == 2 else 'Jacobi'}, {shape}, a sweep",
             "within 10% of MPI by hand",
             f"{number(own_time)} µs",
             f"MPI {number(peer_time)} µs ({number(ratio)}x)",

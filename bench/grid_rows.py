@@ -92,7 +92,7 @@ def devito(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
         forms = [
             partial(runtimes.devito.run, script, form, *work) for form in ("stored", "inlined")
         ]
-        pair = [
+        pair: list[Callable[[], Figures]] = [
             contender(runtimes, "grid_kernels", 1, "shallow", *work),
             min(forms, key=lambda run: run()["ns"]),
         ]

@@ -65,7 +65,7 @@ class InFolder(Case):
         return expected
 
     def assert_errors(self, dialect, source, name="bad.c"):
-        """Each line with the mark ‸ must get an error there, which holds the words of its comment."""
+        """Each line with the mark ‸ must get an error there, with the words of its comment."""
         lines = source.split("\n")
         self.write(name, source.replace("‸", ""))
         result = self.attempt(HEDDLE, "cc", *dialect, "-c", name)

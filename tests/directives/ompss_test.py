@@ -94,7 +94,8 @@ int main(void) {
 #pragma omp single
   for (int i = 0; i < 2; ++i)
 #pragma omp task
-    for (__atomic_add_fetch(&arrived, 1, __ATOMIC_RELAXED); __atomic_load_n(&arrived, __ATOMIC_RELAXED) < 2;) {}
+    for (__atomic_add_fetch(&arrived, 1, __ATOMIC_RELAXED);
+         __atomic_load_n(&arrived, __ATOMIC_RELAXED) < 2;) {}
   return arrived != 2;
 }"""
         self.build("--ompss", self.write("team.c", source))
@@ -195,7 +196,8 @@ void f(void) {
         self.assert_errors([], "void f(void) {\n#pragma oss ‸taskwait  // needs --ompss\n}")
 
     def test_a_dependence_on_an_argument_and_a_tasks_address_are_warned_of(self):
-        source = "#pragma omp task inout(p)\nvoid f(int* p);\nvoid (*g(int* p))(int*) { f(p); return f; }\n"
+        source = "#pragma omp task inout(p)\nvoid f(int* p);\n"
+        source += "void (*g(int* p))(int*) { f(p); return f; }\n"
         result = self.attempt(HEDDLE, "cc", "--ompss", "-c", self.write("odd.c", source))
         self.assertEqual(result.returncode, 0)
         self.assertIn("odd.c:1:24: warning: 'p' is the task's own copy", result.stderr)

@@ -95,7 +95,8 @@ def step(random, depth=0):
     source, target = random.sample("ab", 2)
     kind = random.randrange(14)
     if kind == 0:
-        return f"  function(p{source} + {random.randrange(9)}, {target}, {random.randrange(9)}, {random.randrange(20)});\n"
+        shift, first, count = random.randrange(9), random.randrange(9), random.randrange(20)
+        return f"  function(p{source} + {shift}, {target}, {first}, {count});\n"
     if kind == 1 and depth == 0:
         region = Region(random, source, True)
         return (

@@ -68,7 +68,8 @@ class Array:
             headers.append(f"  for ({self.random.choice((upward, upward, downward))})\n")
         self.random.shuffle(headers)
         threads = self.random.choice(("", "", "", " threads"))
-        return f"#pragma xmp loop on {self.on()}{clauses}{threads}\n{''.join(headers)}    {statement}\n"
+        directive = f"#pragma xmp loop on {self.on()}{clauses}{threads}"
+        return f"{directive}\n{''.join(headers)}    {statement}\n"
 
     def position(self):
         return " + ".join(f"{INDICES[d]} * {(1, 17, 301)[d]}" for d in range(len(self.extents)))
@@ -121,7 +122,10 @@ def gmove(random, source, target):
     )
     way = random.choice(("", "", " in", " out"))
     barrier = "#pragma xmp barrier\n"
-    return f"#ifdef _XCALABLEMP\n{barrier}#pragma xmp gmove{way}\n  {written} = {read};\n{barrier}#else\n  {loops}{written_element} = {read_element};\n#endif\n"
+    return (
+        f"#ifdef _XCALABLEMP\n{barrier}#pragma xmp gmove{way}\n  {written} = {read};\n{barrier}"
+        f"#else\n  {loops}{written_element} = {read_element};\n#endif\n"
+    )
 
 
 def case(random):
