@@ -152,7 +152,7 @@ struct Tracer {
 
   explicit Tracer(int size) : n(size) {
     const tracer::Box box{size};
-    for (int at = 0; at < size * size * levels; ++at) {
+    for (int at = 0; at < levels * size * size; ++at) {
       const int i = at % size;
       const int j = at / size % size;
       const int k = at / size / size;

@@ -2,7 +2,7 @@
 #ifndef NBODY_H
 #define NBODY_H
 
-typedef struct {
+typedef struct {  // NOLINT(modernize-use-using): C reads it too.
   float x, y, z;
   float vx, vy, vz;
   float mass;

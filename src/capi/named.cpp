@@ -239,8 +239,8 @@ void* heddle_queue() {
   if (const heddle::opencl_queue* queue = running_opencl_queue()) {
     return queue->get();
   }
-  return running_launch != nullptr ? static_cast<heddle::cuda_stream*>(running_launch->queue)->get()
-                                   : nullptr;
+  void* const stream = running_launch != nullptr ? running_launch->queue : nullptr;
+  return stream != nullptr ? static_cast<heddle::cuda_stream*>(stream)->get() : nullptr;
 }
 
 int heddle_opencl_kernel(void** kernel, const char* source, const char* name) {

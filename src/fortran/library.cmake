@@ -12,7 +12,10 @@ target_include_directories(heddle_libfortran INTERFACE $<BUILD_INTERFACE:${PROJE
 target_link_options(heddle_libfortran PRIVATE LINKER:-z,nodelete)
 execute_process(COMMAND ${CMAKE_Fortran_COMPILER} -print-file-name=include
                 OUTPUT_VARIABLE fortran_headers OUTPUT_STRIP_TRAILING_WHITESPACE)
-set_source_files_properties(fortran/descriptors.cpp PROPERTIES COMPILE_OPTIONS -idirafter${fortran_headers})
+# That one header must come before Clang's own, which has Flang's descriptors under the same name.
+set(binding_dir ${CMAKE_CURRENT_BINARY_DIR}/fortran_binding)
+configure_file(${fortran_headers}/ISO_Fortran_binding.h ${binding_dir}/ISO_Fortran_binding.h COPYONLY)
+target_include_directories(heddle_libfortran SYSTEM PRIVATE ${binding_dir})
 set_target_properties(heddle_libfortran PROPERTIES
   OUTPUT_NAME heddle-fortran EXPORT_NAME fortran
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN

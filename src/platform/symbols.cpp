@@ -115,6 +115,13 @@ std::string without_brackets(std::string_view name) {
   return kept.starts_with("::") ? kept.substr(2) : kept;  // It was in an anonymous namespace.
 }
 
+/// A front end spawns on the user's behalf, and its own lines would tell them nothing.
+bool is_in_heddle(const Spot& spot) {
+  const std::filesystem::path file = spot.module;
+  return file.filename().native().starts_with("libheddle") ||
+         file.parent_path().native().ends_with("/heddle/openmp");
+}
+
 }  // namespace
 
 std::string build_id_at(std::uintptr_t address) {
@@ -192,12 +199,14 @@ DebugInfo* Symbols::debug_info_for(const Spot& spot) {
 
 CodeName Symbols::name(const Spot& code, const Spot& caller) {
   CodeName found;
-  if (DebugInfo* info = debug_info_for(caller)) {
+  if (DebugInfo* info = is_in_heddle(caller) ? nullptr : debug_info_for(caller)) {
     found.source = info->line_of_call(caller.offset);
   }
   if (DebugInfo* info = debug_info_for(code)) {
     found.symbol = short_name(info->symbol_at(code.offset));
-    found.source = found.source.file.empty() ? info->first_line_of(code.offset) : found.source;
+    if (found.source.file.empty() && !is_in_heddle(code)) {
+      found.source = info->first_line_of(code.offset);
+    }
   }
   if (found.symbol.empty()) {
     std::ostringstream text;

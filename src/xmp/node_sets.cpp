@@ -79,26 +79,33 @@ bool includes_caller(const heddle_xmp_reference& reference) {
   return includes(reference, Space::of(reference.of).spread().grid().node());
 }
 
+/// The bounds stand in for what the subscript leaves out.
+Slice range_between(const heddle_xmp_subscript& subscript, std::int64_t lowest,
+                    std::int64_t highest) {
+  const auto [kind, first, second, step] = subscript;
+  const auto [start, end] = step > 0 ? std::pair(lowest, highest) : std::pair(highest, lowest);
+  Slice slice{.first = (kind & HEDDLE_XMP_FROM_START) == 0 ? first : start, .step = step};
+  const std::int64_t last = (kind & HEDDLE_XMP_TO_END) == 0 ? second : end;
+  const bool has_length =
+      (kind & (HEDDLE_XMP_BY_LENGTH | HEDDLE_XMP_TO_END)) == HEDDLE_XMP_BY_LENGTH;
+  slice.count = std::max<std::int64_t>(has_length ? second : (last - slice.first + step) / step, 0);
+  return slice;
+}
+
 }  // namespace
 
 Slice slice_of(const heddle_xmp_subscript& subscript, std::int64_t lowest, std::int64_t extent,
                const std::string& what) {
-  const auto [kind, first, second, step] = subscript;
   const std::int64_t highest = extent != HEDDLE_XMP_OPEN ? lowest + extent - 1 : INT64_MAX / 2;
-  Slice slice{.first = first, .is_dropped = kind == HEDDLE_XMP_SINGLE};
+  Slice slice{.first = subscript.first, .is_dropped = subscript.kind == HEDDLE_XMP_SINGLE};
   if (!slice.is_dropped) {
-    if (step == 0 || ((kind & HEDDLE_XMP_TO_END) != 0 && extent == HEDDLE_XMP_OPEN)) {
-      throw error("a section of " + what + (step == 0 ? " has a step of 0" : " needs a length"));
+    if (subscript.step == 0) {
+      throw error("a section of " + what + " has a step of 0");
     }
-    slice.first = (kind & HEDDLE_XMP_FROM_START) == 0 ? first : step > 0 ? lowest : highest;
-    slice.step = step;
-    const std::int64_t last = (kind & HEDDLE_XMP_TO_END) == 0 ? second
-                              : step > 0                      ? highest
-                                                              : lowest;
-    const bool has_length =
-        (kind & (HEDDLE_XMP_BY_LENGTH | HEDDLE_XMP_TO_END)) == HEDDLE_XMP_BY_LENGTH;
-    slice.count =
-        std::max<std::int64_t>(has_length ? second : (last - slice.first + step) / step, 0);
+    if ((subscript.kind & HEDDLE_XMP_TO_END) != 0 && extent == HEDDLE_XMP_OPEN) {
+      throw error("a section of " + what + " needs a length");
+    }
+    slice = range_between(subscript, lowest, highest);
   }
   const std::int64_t last = slice.first + ((slice.count - 1) * slice.step);
   if (slice.count > 0 &&

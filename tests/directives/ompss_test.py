@@ -181,6 +181,56 @@ void f(int x, int* p, int n) {
 """,
         )
 
+    def test_what_would_silently_lose_its_order(self):
+        self.assert_errors(
+            ["--ompss"],
+            """struct S { int x;
+#pragma oss task inout(x)
+  void add(int k) { x += k; } };
+template <class T> void go(T& t) { ‸t.add(2); }  // depends on a template's arguments
+void fill(int a[4][4], int j) {
+#pragma oss taskloop out(‸a[i][j])  // index of an inner loop
+  for (int i = 0; i < 4; i++) for (j = 0; j < 4; j++) a[i][j] = 1;
+}""",
+            "bad.cpp",
+        )
+
+    def test_real_bounds_and_collapsed_regions(self):
+        loops = [
+            f"#pragma oss taskloop reduction(+:s)\nfor (int i = {header}) s += 1000 + i;\n"
+            for bound in ("4.5", "-4.5", "4.0")
+            for header in (
+                *(f"-9; i {sign} {bound}; i++" for sign in ("<", "<=")),
+                *(f"9; i {sign} {bound}; i--" for sign in (">", ">=")),
+            )
+        ]
+        shown = 'printf("%d\\n", s);\n'
+        source = f"""#include <stdio.h>
+int main(void) {{
+  int s = 0, a[4][5] = {{{{0}}}};
+{shown.join(loops)}
+#pragma oss taskloop collapse(2) grainsize(1) nogroup out(a[r][c])
+  for (int r = 0; r < 4; r++) for (int c = 0; c < 5; c++) a[r][c] = r * c;
+#pragma oss task in(a[3][4]) inout(s) priority(9)
+  s += a[3][4];
+#pragma oss taskwait
+{shown}}}"""
+        self.build("--ompss", *STRICT, self.write("loops.c", source))
+        self.assertEqual(self.output("./program", HEDDLE_THREADS=1), self.serial_output("loops.c"))
+
+    def test_the_checker_names_the_users_lines(self):
+        source = """#include <stdlib.h>
+int main(void) {
+  int* v = calloc(8, sizeof *v);
+#pragma oss task out(v[0;4]) label("short")
+  for (int i = 0; i < 8; i++) v[i] = i;
+#pragma oss task inout(v[4;4])
+  v[6] += 1;
+}"""
+        self.build("--ompss", "-g", self.write("race.c", source))
+        result = self.attempt(HEDDLE, "run", "--check", "./program")
+        self.assertRegex(result.stderr, r'task "short" \(.*race.c:4\)')
+
     def test_other_dialects_and_hidden_directives(self):
         self.assert_errors(
             ["--ompss"],

@@ -111,6 +111,9 @@ void f(int i) {
   a[0:5] = ‸d[0:5][0:2];  // must have 1 dimensions
 #pragma xmp loop on t(i) threads
   for (int i = 0; i < 9; i++) ‸x = a[i];  // every thread would assign the same 'x'
+#pragma xmp loop on t(i) reduction(+:x)
+  for (int i = 0; i < 9; i++) if (x > 1) ‸goto end;  // skip the loop's reduction
+end:
   ‸xmp_matmul(0, 0, 0);  // 'xmp_matmul' is not supported
 }""",
         )

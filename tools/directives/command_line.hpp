@@ -25,7 +25,7 @@ struct Argument {
 
 struct CommandLine {
   /// `driver` is "cc" or "c++". Throws std::runtime_error.
-  CommandLine(const std::string& driver, std::span<const std::string> words);
+  CommandLine(const std::string& driver, std::span<const std::string> given);
 
   [[nodiscard]] bool has(std::initializer_list<std::string_view> options) const;
   [[nodiscard]] std::vector<std::string> values_of(std::string_view option) const;

@@ -135,7 +135,27 @@ std::string CountedLoop::first() const {
 
 std::string CountedLoop::bound() const {
   const std::string_view past = goes_up ? " + 1" : " - 1";
-  return fmt::format("(long)({}){}", file_.changed_text(bound_), includes_bound_ ? past : "");
+  const std::string written = file_.changed_text(bound_);
+  if (!may_have_real_bound()) {
+    return fmt::format("(long)({}){}", written, includes_bound_ ? past : "");
+  }
+  const bool rounds_up = goes_up != includes_bound_;
+  return fmt::format(
+      "__extension__({{ const long double heddle_real = (long double)({}); "
+      "(long)heddle_real {} ((long double)(long)heddle_real {} heddle_real); }}){}",
+      written, rounds_up ? '+' : '-', rounds_up ? '<' : '>', includes_bound_ ? past : "");
+}
+
+/// As in `i < sqrt(n)`, which a cast would end one iteration early.
+bool CountedLoop::may_have_real_bound() const {
+  const auto is_real = [](const Node* operand) {
+    const CXTypeKind kind = clang_getCanonicalType(clang_getCursorType(operand->cursor)).kind;
+    return (kind >= CXType_Float && kind <= CXType_LongDouble) || kind == CXType_Dependent ||
+           kind == CXType_Unexposed;
+  };
+  return std::ranges::any_of(statement.children, [&](const Node* part) {
+    return part->span.begin == test_.begin && std::ranges::any_of(part->children, is_real);
+  });
 }
 
 std::string CountedLoop::step() const {

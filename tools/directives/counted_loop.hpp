@@ -36,6 +36,7 @@ class CountedLoop {
   void read_start(Tokens start);
   void read_step(Tokens step);
   void read_test(Tokens test);
+  [[nodiscard]] bool may_have_real_bound() const;
   [[noreturn]] void reject(const Token& at, std::string_view part, std::string_view examples) const;
 
   SourceFile& file_;

@@ -193,21 +193,20 @@ void SourceFile::keep_as_written(const Directive& directive) {
 /// What is only inserted comes before what replaces, and of two replacements the longer one counts.
 std::vector<std::pair<std::size_t, const SourceFile::Change*>> SourceFile::changes_in(
     Span span) const {
-  std::vector<std::pair<std::size_t, const Change*>> all;
+  std::multimap<std::pair<std::size_t, std::size_t>, const Change*> sorted;
   for (auto at = changes_.lower_bound({span.begin, -std::ssize(changes_) - 1});
        at != changes_.end() && at->first.first <= span.end; ++at) {
-    all.emplace_back(at->first.first, &at->second);
+    const auto& [key, change] = *at;
+    sorted.emplace(std::pair(key.first, change.end == key.first ? 0 : ~change.end), &change);
   }
-  std::ranges::stable_sort(all, {}, [](const auto& entry) {
-    const auto [begin, change] = entry;
-    return std::pair(begin, change->end == begin ? 0 : ~change->end);
-  });
+  std::vector<std::pair<std::size_t, const Change*>> all;
   std::size_t reached = span.begin;
-  std::erase_if(all, [&](const auto& entry) {
-    const bool is_left_out = entry.first < reached || entry.second->end > span.end;
-    reached = is_left_out ? reached : entry.second->end;
-    return is_left_out;
-  });
+  for (const auto& [key, change] : sorted) {
+    if (key.first >= reached && change->end <= span.end) {
+      all.emplace_back(key.first, change);
+      reached = change->end;
+    }
+  }
   return all;
 }
 

@@ -101,7 +101,8 @@ bool Position::is_in_function() const {
 Tree::Tree(CXTranslationUnit unit, FileFinder find_file) : find_file_(std::move(find_file)) {
   add_children(nodes_.emplace_back(clang_getTranslationUnitCursor(unit)));
   for (auto& [file, nodes] : located_) {
-    std::ranges::stable_sort(nodes, {}, [](const Node* node) { return node->span.begin; });
+    std::ranges::sort(nodes, {},
+ [](const Node* node) { return std::pair(node->span.begin, node->order); });
   }
 }
 

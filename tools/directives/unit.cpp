@@ -82,6 +82,7 @@ SourceFile& Unit::open(const std::string& path, std::string_view contents) {
 
 void Unit::parse() {
   std::vector<CXUnsavedFile> texts;
+  texts.reserve(files_.size());
   for (const auto& [path, file] : files_) {
     texts.push_back({file.path.c_str(), file.text_to_parse().data(), file.text_to_parse().size()});
   }
@@ -140,6 +141,7 @@ SourceFile* Unit::find(CXFile file) const {
 
 std::vector<SourceFile*> Unit::files() const {
   std::vector<SourceFile*> all;
+  all.reserve(files_.size());
   for (auto& [path, file] : files_) {
     all.push_back(&file);
   }

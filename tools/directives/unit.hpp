@@ -27,9 +27,9 @@ struct Reading {
 };
 
 struct Inclusion {
-  SourceFile* from;
+  SourceFile* from = nullptr;
   Span name;  // With its quotes or angle brackets.
-  SourceFile* of;
+  SourceFile* of = nullptr;
 };
 
 class Unit {

@@ -65,12 +65,12 @@ class named_task {
 /// rank knows it without having spawned one.
 struct remote_form {
   struct operations {
-    const char* signature;
-    std::size_t record_bytes;
-    void (*pack)(record& task, parcel& out);
+    const char* signature{};
+    std::size_t record_bytes{};
+    void (*pack)(record& task, parcel& out){};
     /// `task` is the receiver's own task of the same name.
-    record& (*unpack)(void* start, const named_task& task, processor_set required, arrival& in);
-    void (*run)(record& task);  // It throws what the task does.
+    record& (*unpack)(void* start, const named_task& task, processor_set required, arrival& in){};
+    void (*run)(record& task){};  // It throws what the task does.
     std::uintptr_t code = 0;    // Some of the user's, unless the form itself is in their file.
   };
 

@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 #pragma GCC visibility push(default)
-// NOLINTBEGIN(modernize-use-nullptr, modernize-redundant-void-arg, *-member-init)
+// NOLINTBEGIN(modernize-use-nullptr, modernize-redundant-void-arg, *-member-init, *-macro-parentheses)
 
 // Sites: what is known of a directive when it is compiled.
 
@@ -48,7 +48,7 @@ struct heddle_ompss_cuda {
   const char* (*explain)(int);
 };
 
-void heddle_ompss_enrol(struct heddle_ompss_site* sites, size_t count,
+void heddle_ompss_enrol(struct heddle_ompss_site* first, size_t count,
                         const struct heddle_ompss_cuda* cuda);
 
 #define HEDDLE_OMPSS_ENROL(sites, cuda)                                    \
@@ -233,7 +233,7 @@ int heddle_ompss_thread(void);
 int heddle_ompss_threads(void);
 int heddle_ompss_most_threads(void);
 
-// NOLINTEND(modernize-use-nullptr, modernize-redundant-void-arg, *-member-init)
+// NOLINTEND(modernize-use-nullptr, modernize-redundant-void-arg, *-member-init, *-macro-parentheses)
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

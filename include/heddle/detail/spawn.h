@@ -33,7 +33,7 @@ int heddle_announce(heddle_scope* scope, void* added);
 static inline int heddle_is_simple(const heddle_data* data) {
   const size_t surely_small = (size_t)1 << 31U;
   return data->mode >= HEDDLE_IN && data->mode < HEDDLE_REDUCE &&
-         ((data->ny ^ 1) | (data->nz ^ 1) | (data->x_stride ^ 1)) == 0 && data->data != NULL &&
+         ((data->ny ^ 1) | (data->nz ^ 1) | (data->x_stride ^ 1)) == 0 && !!data->data &&
          ((size_t)data->nx | (data->element_size - 1)) < surely_small;
 }
 

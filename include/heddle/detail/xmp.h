@@ -12,7 +12,7 @@
 extern "C" {
 #endif
 #pragma GCC visibility push(default)
-// NOLINTBEGIN(modernize-use-using, modernize-redundant-void-arg)
+// NOLINTBEGIN(modernize-use-using, modernize-redundant-void-arg, bugprone-macro-parentheses)
 
 enum { HEDDLE_XMP_MOST_DIMENSIONS = 7 };
 
@@ -235,7 +235,7 @@ long heddle_xmp_extent(const struct heddle_xmp_handle* array, int dimension);
 /// Room for the results of an `array` directive that reads what it writes.
 void* heddle_xmp_scratch(size_t bytes);
 
-// NOLINTEND(modernize-use-using, modernize-redundant-void-arg)
+// NOLINTEND(modernize-use-using, modernize-redundant-void-arg, bugprone-macro-parentheses)
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -26,7 +26,7 @@ row_loop loop_of(Step::Kind kind, const Kernel* kernel, int width) {
 
 int pieces_in(Range whole, int size, int unit) {
   const int units = (whole.size() + (unit / 2)) / unit;
-  return std::clamp((whole.size() + size - unit) / size, 1, std::max(units, 1));
+  return std::clamp((whole.size() + size - unit) / std::max(size, 1), 1, std::max(units, 1));
 }
 
 /// About equal, and on multiples of `unit` from the first.

@@ -165,6 +165,36 @@ void classes() {
   std::printf("classes %ld %g %g\n", seen, turn.real(), turn.imag());
 }
 
+struct Base {
+  virtual ~Base() = default;
+#pragma omp task inout(*total)
+  virtual void add(long* total) { *total += 1; }
+};
+
+struct Derived : Base {
+  void add(long* total) override {
+    Base::add(total);
+#pragma omp taskwait
+    *total *= 10;
+  }
+};
+
+namespace elsewhere {
+#pragma omp task inout(total)
+void triple(long& total) { total *= 3; }
+}  // namespace elsewhere
+using elsewhere::triple;
+
+void other_names() {
+  long total = 0;
+  Derived derived;
+  derived.Base::add(&total);
+  static_cast<Base&>(derived).add(&total);
+  triple(total);
+#pragma omp taskwait
+  std::printf("names %ld\n", total);
+}
+
 }  // namespace
 
 int main() {
@@ -181,4 +211,5 @@ int main() {
   copies();
   lambdas();
   classes();
+  other_names();
 }

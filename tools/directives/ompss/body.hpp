@@ -22,6 +22,7 @@ struct Body {
   std::string name{};
   const Node* statement = nullptr;  // Null for a function, whose text cannot be changed.
   const CountedLoop* loop = nullptr;
+  std::vector<CountedLoop> collapsed{};  // Those inside it, which each chunk runs whole.
   bool has_directives = false;
   bool shares_by_default = false;
   std::vector<std::string> shared{};  // Variables that are so, though no clause says it.

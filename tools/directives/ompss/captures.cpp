@@ -31,6 +31,22 @@ Captures::Captures(const Context& context, const Clauses& clauses, const Body& b
   if (!context.is_c()) {
     follow_lambda();
     alias_in_cpp();
+    warn_of_copied_references();
+  }
+}
+
+/// It is OpenMP's rule, but whoever passes a vector by reference rarely means that.
+void Captures::warn_of_copied_references() const {
+  for (const Use& use : body_.uses.variables) {
+    const Variable& variable = use.variable;
+    if (body_.statement != nullptr && variable.is_reference && !variable.is_const() &&
+        !ways_.contains(variable.name) && !clauses_.has("default") && !is_shared(variable) &&
+        (variable.sort == Sort::object || use.is_assigned)) {
+      warn(clauses_.directive->place_of(),
+           fmt::format("the task gets a copy of what '{0}' refers to, and its changes are lost; "
+                       "add shared({0}) or firstprivate({0})",
+                       variable.name));
+    }
   }
 }
 

@@ -36,6 +36,7 @@ class Captures {
   void set(const std::string& name, Way way) { ways_.emplace(name, way); }
   /// OpenMP would copy what a reference names, and reach a lambda's captures through the lambda.
   void alias_in_cpp();
+  void warn_of_copied_references() const;
   [[nodiscard]] bool is_captured_by_lambda(const Variable& variable) const;
 
   const Context& context_;

@@ -45,7 +45,7 @@ enum Construct : unsigned {
 
 struct Clauses {
   /// Adds those of a directive. A task may have a `target` line before its own. Throws Fault.
-  void read(const Directive& directive, Construct construct);
+  void read(const Directive& given, Construct construct);
 
   /// The clause's one argument, if it is there.
   [[nodiscard]] std::optional<Written> value(std::string_view clause) const;

@@ -19,6 +19,18 @@ const Node* call_of(const Node& name) {
   return user->kind == CXCursor_CallExpr && user->children.front() == callee ? user : nullptr;
 }
 
+/// The parser gives only the start of an expression that depends on a template's arguments.
+bool may_name(Tokens from, const std::string& function) {
+  const Tokens expression = from.first(find_outside_brackets(from, {";", ",", "{", "}", ")"}));
+  for (std::size_t at = 0; at + 1 < expression.size(); ++at) {
+    if (expression[at].text == function && is_one_of(expression[at + 1].text, {"(", "<"}) &&
+        (at == 0 || is_one_of(expression[at - 1].text, {".", "->", "::", "template"}))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void check_signature(const Node& declaration, const Clauses& clauses) {
   const Directive& directive = *clauses.directive;
   const std::string name = name_of(declaration.cursor);
@@ -110,8 +122,7 @@ FunctionTasks::Function* FunctionTasks::task_named_by(const Node& name) const {
   const auto [file, offset] = context_.tree().spelling_of(name);
   const auto is_namesake = [&](const auto& task) {
     return task.second->declaration->parent->kind != CXCursor_TranslationUnit &&
-           !file->tokens_from(offset).empty() &&
-           name_of(task.first) == file->tokens_from(offset)[0].text;
+           may_name(file->tokens_from(offset), name_of(task.first));
   };
   const bool is_unknown = clang_Cursor_isNull(named) != 0 && file != nullptr &&
                           std::ranges::any_of(tasks_, is_namesake);
@@ -144,7 +155,11 @@ void FunctionTasks::redirect(const Node& name, Function& task) {
   const Tokens call = file->tokens_from(offset);
   if (call[std::min(find_outside_brackets(call, {"<<<", "(", ";"}), call.size() - 1)].text !=
       "<<<") {
-    file->replace(span_of(call.first(1)), wrapper_name(function));
+    const Tokens before = file->tokens_in({0, offset});
+    const bool is_exact = clang_CXXMethod_isVirtual(task.declaration->cursor) != 0 &&
+                          !before.empty() && before.back().text == "::";
+    task.has_exact_calls = task.has_exact_calls || is_exact;
+    file->replace(span_of(call.first(1)), wrapper_name(function, is_exact));
     task.calls.push_back(call_of(name));
   }
 }
@@ -160,6 +175,25 @@ void FunctionTasks::redirect_calls(Faults& faults) {
       });
     }
   });
+  context_.tree().root().for_each([&](const Node& node) {
+    if (node.kind == CXCursor_UsingDeclaration && node.file != nullptr) {
+      extend_using(node);
+    }
+  });
+}
+
+void FunctionTasks::extend_using(const Node& declaration) const {
+  const CXCursor named = declaration.referenced();
+  for (unsigned at = 0; at < clang_getNumOverloadedDecls(named); ++at) {
+    const auto task = tasks_.find(pattern_of(clang_getOverloadedDecl(named, at)));
+    if (task != tasks_.end() && !task->second->calls.empty()) {
+      const Tokens words = declaration.file->tokens_in(declaration.span);
+      declaration.file->insert(declaration.span.end,
+                               fmt::format("; {}{}", joined(words.first(words.size() - 1)),
+                                           wrapper_name(words.back().text)));
+      return;
+    }
+  }
 }
 
 void FunctionTasks::link_alternative(const Function& alternative) {

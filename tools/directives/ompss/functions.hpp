@@ -25,11 +25,13 @@ class FunctionTasks {
     Clauses clauses;
     std::vector<const Function*> alternatives{};
     std::vector<const Node*> calls{};
+    bool has_exact_calls = false;  // Such as `Base::f()`, which pass over a virtual one's overrides.
   };
 
  private:
   [[nodiscard]] Function* task_named_by(const Node& name) const;
   void redirect(const Node& name, Function& task);
+  void extend_using(const Node& declaration) const;
   void link_alternative(const Function& alternative);
 
   Context& context_;

@@ -1,6 +1,7 @@
 #include "ompss/region.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <array>
 
 namespace heddle::directives::ompss {
@@ -134,8 +135,10 @@ class RegionBuilder {
         level = std::string::npos;
         return true;
       }
-      return is_subscript && knows_type_ && level != std::string::npos &&
-             region_.variable->is_array_at(level++);
+      if (!is_subscript || !knows_type_ || level == std::string::npos) {
+        return false;
+      }
+      return region_.variable->is_array_at(level++);
     });
   }
 
@@ -353,15 +356,26 @@ Code Region::describe(std::string_view task, std::string_view mode) const {
 }
 
 Code Region::describe_for_chunk(std::string_view task, std::string_view mode,
-                                std::string_view index, std::string_view chunk) const {
-  if (!mentions(access->written.text, index)) {
+                                const Body& body, std::string_view chunk) const {
+  const std::string& index = body.loop->index;
+  const bool names_inner_index = std::ranges::any_of(body.collapsed, [&](const CountedLoop& inner) {
+    return mentions(access->written.text, inner.index);
+  });
+  if (!mentions(access->written.text, index) && !names_inner_index) {
     return describe(task, mode);
   }
   if (access->is_reduction()) {
     access->written.fail("a reduction cannot depend on the loop's index");
   }
   Region each = *this;
-  if (is_linear_in(*this, index)) {
+  if (names_inner_index) {
+    for (const CountedLoop& inner : std::views::reverse(body.collapsed)) {
+      each.loops.insert(each.loops.begin(),
+                        fmt::format("for (long {0} = {1}; {0} {2} {3}; {0} += {4})", inner.index,
+                                    inner.first(), inner.goes_up ? '<' : '>', inner.bound(),
+                                    inner.step()));
+    }
+  } else if (is_linear_in(*this, index)) {
     each.loops.push_back(fmt::format(
         "for (long {0} = {1}.first, heddle_end = 0; heddle_end < 2; {0} = {1}.last, ++heddle_end)",
         index, chunk));

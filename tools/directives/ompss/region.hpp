@@ -7,6 +7,7 @@
 
 #include "code.hpp"
 #include "ompss/clauses.hpp"
+#include "ompss/body.hpp"
 #include "tree.hpp"
 #include "variable.hpp"
 
@@ -24,7 +25,7 @@ struct Region {
   /// Adds it to the task. With a loop's index, for all the iterations of the chunk.
   [[nodiscard]] Code describe(std::string_view task, std::string_view mode) const;
   [[nodiscard]] Code describe_for_chunk(std::string_view task, std::string_view mode,
-                                        std::string_view index, std::string_view chunk) const;
+                                        const Body& body, std::string_view chunk) const;
 
   const Access* access = nullptr;
   std::vector<std::string> loops{};  // Headers, for iterators and for sections of pointers.

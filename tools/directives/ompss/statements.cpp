@@ -61,6 +61,33 @@ void make_indices_private(const Context& context, const Clauses& clauses, Body& 
   });
 }
 
+/// Throws Fault for a region that names the index of any other inner loop.
+void find_collapsed_loops(const Context& context, const Clauses& clauses, Body& body) {
+  const auto is_in_a_region = [&](const std::string& index) {
+    return std::ranges::find_if(clauses.accesses, [&](const Access& access) {
+      return !index.empty() && mentions(access.written.text, index);
+    });
+  };
+  const std::optional<Written> collapse = clauses.value("collapse");
+  long depth = collapse ? std::strtol(std::string(collapse->text).c_str(), nullptr, 10) : 1;
+  const Node* outer = body.statement;
+  body.loop->body.for_each([&](const Node& inner) {
+    const std::string index = CountedLoop::index_of(inner);
+    const auto access = is_in_a_region(index);
+    if (depth > 1 && !index.empty() && outer->encloses(inner)) {
+      --depth;
+      outer = &inner;
+      body.collapsed.emplace_back(context.tree(), inner);
+    } else if (access != clauses.accesses.end() &&
+               std::ranges::count(body.privates, index) > 0 && index != body.loop->index &&
+               std::ranges::count(body.collapsed, index, &CountedLoop::index) == 0 &&
+               !mentions(access->written.text, "=")) {
+      access->written.fail(fmt::format(
+          "'{}' is the index of an inner loop; write a section, or collapse that loop", index));
+    }
+  });
+}
+
 std::string count_in(const std::optional<Written>& clause) {
   return clause ? "(long)" + enclosed(clause->text) : "0";
 }
@@ -103,6 +130,7 @@ void translate_loop(Context& context, const Clauses& clauses, bool is_worksharin
   body.firstprivate = {fmt::format("heddle_first_{}", number),
                        fmt::format("heddle_end_{}", number)};
   make_indices_private(context, clauses, body);
+  find_collapsed_loops(context, clauses, body);
 
   Code opening;
   Code closing;

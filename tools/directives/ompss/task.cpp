@@ -199,7 +199,7 @@ void Task::describe() {
                   base != 0 ? bases_->pointer(base) : "NULL");
     }
     opening.add(body_.loop != nullptr
-                    ? region.describe_for_chunk(name_, mode_of(region), body_.loop->index,
+                    ? region.describe_for_chunk(name_, mode_of(region), body_,
                                                 fmt::format("heddle_loop_{}", number_))
                     : region.describe(name_, mode_of(region)));
   }

@@ -60,9 +60,10 @@ bool names_an_object(CXCursor argument) {
 
 class Wrapper {
  public:
-  Wrapper(Context& context, const Function& task)
+  Wrapper(Context& context, const Function& task, bool is_exact)
       : context_(context),
         task_(task),
+        is_exact_(is_exact),
         function_(*task.declaration),
         parameters_(parameters_of(function_)) {
     for (const Variable& parameter : parameters_) {
@@ -149,7 +150,7 @@ class Wrapper {
         template_parameters.empty()
             ? ""
             : fmt::format("template <{}> ", fmt::join(template_parameters, ", ")),
-        has_object ? "" : "static ", wrapper_name(name_of(function_.cursor)),
+        has_object ? "" : "static ", wrapper_name(name_of(function_.cursor), is_exact_),
         declarations.empty() ? "void" : fmt::to_string(fmt::join(declarations, ", ")),
         clang_CXXMethod_isConst(function_.cursor) != 0 ? " const" : "");
   }
@@ -212,7 +213,8 @@ class Wrapper {
       }
     }
     Code code;
-    code.add("{}({});", name, fmt::join(passed, ", "));
+    code.add("{}{}({});", is_exact_ ? name_of(scope_of(function_.cursor)) + "::" : "", name,
+             fmt::join(passed, ", "));
     return code;
   }
 
@@ -241,6 +243,7 @@ class Wrapper {
 
   Context& context_;
   const Function& task_;
+  const bool is_exact_;
   const Node& function_;
   const std::vector<Variable> parameters_;
   std::vector<std::string> arguments_;
@@ -250,8 +253,8 @@ class Wrapper {
 
 }  // namespace
 
-std::string wrapper_name(std::string_view function) {
-  return fmt::format("heddle_call_{}", function);
+std::string wrapper_name(std::string_view function, bool is_exact) {
+  return fmt::format("heddle_{}_{}", is_exact ? "exact" : "call", function);
 }
 
 std::vector<Variable> parameters_of(const Node& function) {
@@ -268,7 +271,12 @@ CXCursor scope_of(CXCursor function) {
   return past_linkage(clang_getCursorSemanticParent(function));
 }
 
-void write_wrapper(Context& context, const Function& task) { Wrapper(context, task).write(); }
+void write_wrapper(Context& context, const Function& task) {
+  Wrapper(context, task, false).write();
+  if (task.has_exact_calls) {
+    Wrapper(context, task, true).write();
+  }
+}
 
 void check_regions(const Context& context, const Function& task) {
   for (const Access& access : task.clauses.accesses) {

@@ -8,7 +8,7 @@
 
 namespace heddle::directives::ompss {
 
-[[nodiscard]] std::string wrapper_name(std::string_view function);
+[[nodiscard]] std::string wrapper_name(std::string_view function, bool is_exact = false);
 [[nodiscard]] std::vector<Variable> parameters_of(const Node& function);
 /// The namespace or class that it belongs to, whatever its linkage.
 [[nodiscard]] CXCursor scope_of(CXCursor function);

@@ -96,6 +96,30 @@ bool is_all_zeros(Tokens initialiser) {
   });
 }
 
+std::string format_of(const Names& names, const Directive& directive, const Subscript& format) {
+  const std::vector<Token> tokens = tokenise(format.text);
+  const std::string kind = in_lower_case(tokens[0].text);
+  const bool has_argument = tokens.size() > 3 && tokens[1].text == "(" &&
+                            find_partner(Tokens(tokens).subspan(1)) + 2 == tokens.size();
+  const std::string argument =
+      has_argument ? joined(Tokens(tokens).subspan(2, tokens.size() - 3)) : "";
+  if (format.is_star()) {
+    return "{HEDDLE_XMP_WHOLE, 0, NULL, 0}";
+  }
+  if (kind == "gblock" && has_argument) {
+    return argument == "*"
+               ? "{HEDDLE_XMP_GBLOCK, 0, NULL, 0}"
+               : fmt::format("{{HEDDLE_XMP_GBLOCK, 0, {0}, sizeof {0}[0]}}", enclosed(argument));
+  }
+  if (!is_one_of(kind, {"block", "cyclic"}) || (!has_argument && tokens.size() > 1)) {
+    directive.fail(format.text,
+                   "a distribution is `*`, block, block(n), cyclic, cyclic(n) or gblock(sizes)");
+  }
+  const std::string_view otherwise = kind == "block" ? "HEDDLE_XMP_OPEN" : "1";
+  return fmt::format("{{HEDDLE_XMP_{}, {}, NULL, 0}}", kind == "block" ? "BLOCK" : "CYCLIC",
+                     has_argument ? names.as_long(directive, argument) : otherwise);
+}
+
 }  // namespace
 
 std::string width_of(const Names& names, const Directive& directive, Subscript width) {
@@ -213,29 +237,8 @@ std::string Declarations::formats_of(const Directive& directive, const Item& lis
   std::vector<std::string> kinds;
   std::vector<std::string> formats;
   for (const Subscript& format : list.in_c_order()) {
-    const std::vector<Token> tokens = tokenise(format.text);
-    const std::string kind = in_lower_case(tokens[0].text);
-    const bool has_argument = tokens.size() > 3 && tokens[1].text == "(" &&
-                              find_partner(Tokens(tokens).subspan(1)) + 2 == tokens.size();
-    const std::string argument =
-        has_argument ? joined(Tokens(tokens).subspan(2, tokens.size() - 3)) : "";
-    if (format.is_star()) {
-      formats.emplace_back("{HEDDLE_XMP_WHOLE, 0, NULL, 0}");
-    } else if (kind == "gblock" && has_argument) {
-      formats.push_back(
-          argument == "*"
-              ? "{HEDDLE_XMP_GBLOCK, 0, NULL, 0}"
-              : fmt::format("{{HEDDLE_XMP_GBLOCK, 0, {0}, sizeof {0}[0]}}", enclosed(argument)));
-    } else if (is_one_of(kind, {"block", "cyclic"}) && (has_argument || tokens.size() == 1)) {
-      const std::string_view otherwise = kind == "block" ? "HEDDLE_XMP_OPEN" : "1";
-      formats.push_back(
-          fmt::format("{{HEDDLE_XMP_{}, {}, NULL, 0}}", kind == "block" ? "BLOCK" : "CYCLIC",
-                      has_argument ? names_.as_long(directive, argument) : otherwise));
-    } else {
-      directive.fail(format.text,
-                     "a distribution is `*`, block, block(n), cyclic, cyclic(n) or gblock(sizes)");
-    }
-    kinds.push_back(kind);
+    kinds.push_back(in_lower_case(tokenise(format.text)[0].text));
+    formats.push_back(format_of(names_, directive, format));
   }
   if (kinds.size() != space.rank || (!space.formats.empty() && kinds != space.formats)) {
     directive.fail(list.text,

@@ -32,11 +32,28 @@ bool is_listed(const Loop& loop, std::string_view name) {
          std::ranges::count(loop.reductions, name, &Reduction::variable) > 0;
 }
 
+/// The other nodes would wait for this one for ever.
+void refuse_jumps_past_reduction(const Node& loop) {
+  std::set<std::string> labels;
+  loop.for_each([&](const Node& node) {
+    if (node.kind == CXCursor_LabelStmt) {
+      labels.insert(name_of(node.cursor));
+    }
+  });
+  loop.for_each([&](const Node& node) {
+    if (node.kind == CXCursor_ReturnStmt ||
+        (node.kind == CXCursor_GotoStmt && !labels.contains(name_of(node.referenced())))) {
+      throw Fault(node.place(), "this would skip the loop's reduction; leave the loop by `break`");
+    }
+  });
+}
+
 }  // namespace
 
 /// A dimension that only an inner loop or task splits also counts, unless that loop reduces too.
 std::string LoopWriter::nodes_for(const Loop& loop, const Reduction* reduction) const {
   std::vector<std::string> subscripts;
+  subscripts.reserve(loop.fixed.size());
   for (const std::optional<std::string>& fixed : loop.fixed) {
     subscripts.push_back(fixed.value_or(std::string(own_index)));
   }
@@ -230,6 +247,9 @@ void LoopWriter::mark_if_independent(const Node& statement) {
 }
 
 void LoopWriter::write(const Loop& loop) {
+  if (!loop.reductions.empty()) {
+    refuse_jumps_past_reduction(loop.statement);
+  }
   SourceFile& file = *loop.statement.file;
   const std::size_t at = std::min(start_with_pragmas(loop.statement), loop.directive.begin);
   file.replace({at, at}, start_of(loop), loop.directive.place_of());

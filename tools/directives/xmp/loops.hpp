@@ -46,7 +46,7 @@ struct Loop {
 
  private:
   void read_clauses(const Names& names, Items& items);
-  void find_splits(const Names& names, const std::optional<Item>& indices);
+  void find_splits(const Names& names, const std::optional<Item>& listed);
   void add_splits(const Names& names, const Node& node, const std::vector<std::string>& indices,
                   bool is_outermost);
   [[nodiscard]] bool is_stale_index(const Names& names, std::string_view subscript) const;

@@ -106,11 +106,11 @@ struct frame {
 /// A range of points in some rows. An operand that is updated has two entries: from, and to.
 template <class Rows>
 struct block_of {
-  const Rows* operands;
-  const std::byte* scalars;
-  const frame* tile;
-  int begin;
-  int end;
+  const Rows* operands = nullptr;
+  const std::byte* scalars = nullptr;
+  const frame* tile = nullptr;
+  int begin = 0;
+  int end = 0;
   int first_level = 0;  // On the CPUs, for a loop that runs once on each.
   int past_level = 1;
 };
