@@ -45,9 +45,9 @@ heddle_layer(sched
           team.cpp wait.cpp worker.cpp
   USES heddle_platform)
 heddle_layer(deps
-  SOURCES builder.cpp declarations.cpp dispatch.cpp event.cpp exclusion.cpp graph.cpp owner.cpp
-          placement.cpp queues.cpp region.cpp region_index.cpp region_table.cpp scope.cpp
-          team_tasks.cpp tracker.cpp visit.cpp window.cpp
+  SOURCES builder.cpp declarations.cpp dispatch.cpp event.cpp exclusion.cpp graph.cpp outwork.cpp
+          owner.cpp placement.cpp queues.cpp region.cpp region_index.cpp region_table.cpp
+          scope.cpp team_tasks.cpp tracker.cpp visit.cpp window.cpp
   USES heddle_sched)
 # They belong to that layer, but no hot path gains from compiling them apart.
 file(GLOB observers CONFIGURE_DEPENDS deps/observers/*.cpp)
@@ -138,6 +138,9 @@ if(MPI_CXX_FOUND)
   include(cluster/plugin.cmake)
   include(array/library.cmake)
   include(xmp/library.cmake)
+  if(has_plumbing)
+    include(workflow/program.cmake)
+  endif()
 endif()
 if(HEDDLE_MPI)
   include(grid/library.cmake)

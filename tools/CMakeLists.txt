@@ -13,10 +13,10 @@ file(RELATIVE_PATH plugins_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/heddle)
 configure_file(heddle/build.hpp.in heddle/build.hpp @ONLY)
 
-add_executable(heddle_command heddle/compile.cpp heddle/demo.cpp heddle/executable.cpp heddle/info.cpp
+add_executable(heddle_command heddle/demo.cpp heddle/executable.cpp heddle/info.cpp
                               heddle/machine_file.cpp heddle/main.cpp heddle/predict.cpp
                               heddle/report.cpp heddle/run.cpp heddle/simulate.cpp heddle/simulate_nodes.cpp
-                              heddle/supervisor.cpp heddle/workloads.cpp)
+                              heddle/supervisor.cpp heddle/tools.cpp heddle/workloads.cpp)
 target_include_directories(heddle_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/heddle)
 target_compile_options(heddle_command PRIVATE ${plumbing_options})
 target_link_libraries(heddle_command PRIVATE heddle_report CLI11::CLI11)

@@ -80,6 +80,17 @@ Array& Array::of(const detail::untyped_array& handle) {
   return *handle.state_;
 }
 
+detail::untyped_array Array::over(Bytes memory, const layout& shape, std::size_t element_size) {
+  const Layout& spread = Layout::of(shape);
+  const halos none(spread.axes.size());
+  const Storage stored(held_by(spread, none, spread.grid().own_node), order::row_major,
+                       element_size);
+  detail::untyped_array handle;
+  handle.bytes_ = {memory.get(), stored.bytes};
+  handle.state_ = std::make_shared<Array>(Array{shape, none, stored, std::move(memory)});
+  return handle;
+}
+
 Region held_by(const Layout& layout, const halos& widths, int node) {
   Region held(widths.size());
   for (std::size_t d = 0; d < held.size() && node >= 0; ++d) {

@@ -22,6 +22,10 @@ struct Array {
   /// Throws `heddle::error` if the array has been moved from.
   static Array& of(const detail::untyped_array& handle);
 
+  /// A row-major array with no halos, in memory that holds this node's elements.
+  HEDDLE_API static detail::untyped_array over(Bytes memory, const layout& shape,
+                                               std::size_t element_size);
+
   [[nodiscard]] const Layout& spread() const noexcept { return Layout::of(shape); }
 
   layout shape;

@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
 constexpr std::size_t chunks_at_a_time = 4;
+/// An owner may nap between its turns, so it posts many of the chunks that need no buffer.
+constexpr std::size_t chunks_for_a_nap = 64;
 constexpr std::size_t staging_bytes = std::size_t{16} << 10;  // It stays in the first cache.
 
 /// MPI moves a chunk only while it is polled, so naps begin well after the time that one takes.
@@ -74,11 +76,12 @@ void Plan::add(Way way, int peer, Selection part) {
   }
 }
 
-Exchange::Exchange(std::shared_ptr<Context> context, Plan plan, Bytes from, Bytes to)
+Exchange::Exchange(std::shared_ptr<Context> context, Plan plan, Bytes from, Bytes to, Mover mover)
     : context_(std::move(context)),
       plan_(std::move(plan)),
       from_(std::move(from)),
-      to_(std::move(to)) {
+      to_(std::move(to)),
+      mover_(mover) {
   // Receives come first. Each rank starts with the next, so that they do not all pick on rank 0.
   for (const Way way : {Way::in, Way::out}) {
     for (const bool is_later : {true, false}) {
@@ -97,7 +100,9 @@ Exchange::Exchange(std::shared_ptr<Context> context, Plan plan, Bytes from, Byte
 void Exchange::add_stream(Way way, int peer, const Message& message) {
   std::byte* const in_place = message.in_place(way == Way::out ? from_.get() : to_.get());
   const std::size_t chunks = (message.bytes() + chunk_bytes - 1) / chunk_bytes;
-  for (std::size_t chunk = 0; chunk < std::min(chunks, chunks_at_a_time); ++chunk) {
+  const bool posts_ahead = mover_ == Mover::owner && in_place != nullptr;
+  const std::size_t slots = std::min(chunks, posts_ahead ? chunks_for_a_nap : chunks_at_a_time);
+  for (std::size_t chunk = 0; chunk < slots; ++chunk) {
     Slot& slot = slots_.emplace_back(Slot{.stream = streams_.size(), .buffer = nullptr});
     if (in_place == nullptr) {
       slot.buffer =
@@ -121,7 +126,7 @@ void Exchange::start() {
   while (own_bytes_left_ > 0 && !context_->has_mpi()) {
     advance_own_copy();
   }
-  if (!slots_.empty() || own_bytes_left_ > 0) {
+  if (mover_ == Mover::any_wait && (!slots_.empty() || own_bytes_left_ > 0)) {
     on_their_way().push_back(shared_from_this());
   }
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {

@@ -48,7 +48,11 @@ using Bytes = std::shared_ptr<std::byte>;
 /// Messages go in chunks, a few at a time. So packing overlaps sending, and the buffers stay small.
 class Exchange : public std::enable_shared_from_this<Exchange> {
  public:
-  Exchange(std::shared_ptr<Context> context, Plan plan, Bytes from, Bytes to);
+  /// Who moves it: every wait in this layer, or only its owner, who then needs no Turn.
+  enum class Mover : std::uint8_t { any_wait, owner };
+
+  Exchange(std::shared_ptr<Context> context, Plan plan, Bytes from, Bytes to,
+           Mover mover = Mover::any_wait);
 
   /// Again, only after it has ended.
   void start();
@@ -60,8 +64,12 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
 
   [[nodiscard]] const box& settled() const noexcept { return plan_.settled; }
 
-  /// Returns whether anything moved.
+  // These two return whether anything moved.
+  bool advance() noexcept;
   static bool advance_all();
+
+  /// Throws if it has failed.
+  [[nodiscard]] bool has_ended() const;
 
  private:
   struct Stream {
@@ -86,13 +94,12 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   void land(const Slot& slot, const MPI_Status& status);
   bool advance_messages();
   bool advance_own_copy();
-  bool advance() noexcept;
-  [[nodiscard]] bool has_ended() const;
 
   const std::shared_ptr<Context> context_;
   const Plan plan_;
   const Bytes from_;
   const Bytes to_;
+  const Mover mover_;
 
   std::vector<Stream> streams_;
   std::vector<Slot> slots_;

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "array/mpi.hpp"
+#include "platform/disk.hpp"
 
 namespace heddle::arrays {
 namespace {
@@ -104,12 +105,11 @@ Draft::~Draft() {
   }
 }
 
-void Draft::commit() {
-  const int file = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
-  const int fault = file >= 0 && fsync(file) == 0 ? 0 : errno;
-  close(file);
-  if (fault != 0) {
-    throw error(std::generic_category().message(fault));
+void Draft::commit(Durability durability) {
+  if (durability == Durability::on_disk) {
+    if (const std::error_code fault = platform::flush_to_disk(path_)) {
+      throw error(fault.message());
+    }
   }
   if (const fs::file_status old = fs::status(target_); fs::exists(old)) {
     fs::permissions(path_, old.permissions());  // The umask may have taken some.

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <heddle/array/distributed_array.hpp>
 #include <heddle/detail/config.hpp>
 #include <span>
 #include <string_view>
@@ -32,6 +33,9 @@ class SharedFile {
   MPI_File file_ = MPI_FILE_NULL;
 };
 
+/// Whether a new file reaches the disk before it takes its name, and so outlasts a power cut.
+enum class Durability : std::uint8_t { on_disk, cached };
+
 /// A new file beside its target, which it replaces in one step or not at all. One node has it.
 class HEDDLE_API Draft {
  public:
@@ -42,13 +46,17 @@ class HEDDLE_API Draft {
   Draft& operator=(const Draft&) = delete;
 
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
-  /// Its writers have closed it. It reaches the disk before it takes the name.
-  void commit();
+  /// Its writers have closed it.
+  void commit(Durability durability = Durability::on_disk);
 
  private:
   std::filesystem::path target_;
   std::filesystem::path path_;  // Empty once committed.
 };
+
+/// As `heddle::write_npy`. `kind` is NumPy's letter.
+HEDDLE_API void write_npy(const std::filesystem::path& file, const detail::untyped_array& from,
+                          char kind, Durability durability);
 
 /// Throws `heddle::error` with the system's words for errno.
 [[noreturn]] HEDDLE_API void throw_errno();

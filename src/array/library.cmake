@@ -2,7 +2,7 @@
 heddle_layer(array
   SOURCES array.cpp collectives.cpp context.cpp exchange.cpp files.cpp grid.cpp layout.cpp listed.cpp
           mpi.cpp npy.cpp npy_header.cpp owned_loops.cpp plans.cpp sections.cpp selection.cpp
-          transfer.cpp
+          shipment.cpp transfer.cpp
   USES heddle_platform MPI::MPI_CXX)
 set_target_properties(heddle_array PROPERTIES UNITY_BUILD ON)
 

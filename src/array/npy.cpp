@@ -230,6 +230,11 @@ void detail::read_npy(const std::filesystem::path& file, const untyped_array& in
 }
 
 void detail::write_npy(const std::filesystem::path& file, const untyped_array& from, char kind) {
+  arrays::write_npy(file, from, kind, arrays::Durability::on_disk);
+}
+
+void arrays::write_npy(const std::filesystem::path& file, const detail::untyped_array& from,
+                       char kind, Durability durability) {
   const arrays::Turn turn;
   const arrays::Array& array = arrays::Array::of(from);
   if (!array.shape.grid().is_member()) {
@@ -256,12 +261,14 @@ void detail::write_npy(const std::filesystem::path& file, const untyped_array& f
                      [&](std::int64_t offset, std::span<std::byte> slab) {
                        party.attempt([&] { shared->write(std::ssize(header) + offset, slab); });
                      });
-  party.attempt([&] { shared->flush(); });
+  if (durability == Durability::on_disk) {
+    party.attempt([&] { shared->flush(); });
+  }
   shared.reset();
   party.agree();
 
   if (party.leads()) {
-    party.attempt([&] { draft->commit(); });
+    party.attempt([&] { draft->commit(durability); });
   }
   party.agree();
 }

@@ -11,7 +11,6 @@
 #include "platform/errors.hpp"
 #include "platform/launch.hpp"
 #include "platform/polling.hpp"
-#include "platform/settings.hpp"
 #include "platform/symbols.hpp"
 
 namespace heddle::cluster {
@@ -43,7 +42,8 @@ std::uint64_t digest_of_builds(const devices::Catalogue& own) {
 
 Member describe_self() {
   try {
-    Member self{.memory = node_memory(), .workers = static_cast<std::size_t>(worker_count())};
+    Member self{.memory = platform::node_memory(),
+                .workers = static_cast<std::size_t>(worker_count())};
     for (const device_info& device : devices_in_use()) {
       self.devices.push_back(detail::only(device.kind));
     }
@@ -98,12 +98,6 @@ Member read_member(const Parcel& contents, const devices::Catalogue& own) {
 }
 
 }  // namespace
-
-std::size_t node_memory() {
-  const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * getpagesize());
-  const std::size_t share = installed / static_cast<std::size_t>(platform::ranks_on_host());
-  return platform::read_settings().node_memory.value_or(share - (share / 5));
-}
 
 bool introduce_self(Network& network, const devices::Catalogue& own) {
   const Member self = describe_self();

@@ -17,9 +17,6 @@ struct Member {
   std::vector<detail::processor_set> devices{};
 };
 
-/// What this rank may hold of others' data. Throws `heddle::error` for a bad setting.
-[[nodiscard]] std::size_t node_memory();
-
 /// On the other ranks. It starts the workers and the devices, and tells of any fault. False
 /// if there was one.
 [[nodiscard]] bool introduce_self(Network& network, const devices::Catalogue& own);

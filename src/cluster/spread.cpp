@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
-#include "cluster/meeting.hpp"
 #include "devices/runtime.hpp"
 #include "platform/address.hpp"
+#include "platform/launch.hpp"
 #include "sched/observation.hpp"
 
 namespace heddle {
@@ -54,7 +54,7 @@ std::vector<std::size_t> choose_homes(std::size_t pieces, std::size_t piece_byte
     homes.push_back(static_cast<std::size_t>(given) % bytes.size());
     bytes[homes.back()] += piece_bytes;
   }
-  const std::size_t own_memory = cluster::node_memory();
+  const std::size_t own_memory = platform::node_memory();
   require_room(0, bytes[0], own_memory - std::min(own_memory, bytes_on_this_node.load()));
   for (std::size_t node = 1; node < bytes.size(); ++node) {
     const Runtime::Lock lock(*runtime);

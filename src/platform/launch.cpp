@@ -10,6 +10,7 @@
 #include <string>
 
 #include "platform/cpus.hpp"
+#include "platform/settings.hpp"
 
 namespace heddle::platform {
 namespace {
@@ -110,6 +111,12 @@ int launched_ranks() {
 int ranks_on_host() {
   const std::optional<LocalRanks> ranks = local_ranks();
   return ranks ? ranks->count : 1;
+}
+
+std::size_t node_memory() {
+  const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * getpagesize());
+  const std::size_t share = installed / static_cast<std::size_t>(ranks_on_host());
+  return read_settings().node_memory.value_or(share - (share / 5));
 }
 
 int launched_rank() {

@@ -23,6 +23,9 @@ int ranks_on_host();
 /// Zero without a launcher.
 int launched_rank();
 
+/// The most that this rank may hold of others' data. Throws `heddle::error` for a bad setting.
+std::size_t node_memory();
+
 /// Where this rank writes what rank 0 would write to `file`: "run.trace" becomes "run.rank3.trace".
 /// A device such as /dev/null stays as it is.
 std::filesystem::path file_for_rank(const std::filesystem::path& file);

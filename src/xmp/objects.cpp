@@ -8,6 +8,7 @@
 #include <list>
 #include <span>
 
+#include "array/array.hpp"
 #include "array/text.hpp"
 #include "platform/address.hpp"
 #include "xmp/node_sets.hpp"
@@ -160,12 +161,25 @@ void publish(const Aligned& array, heddle_xmp_handle& handle) {
                            (static_cast<std::size_t>(before_storage) * array.element_size));
 }
 
-void allocate(heddle_xmp_object& object) {
+std::shared_ptr<Stored> borrow(Aligned& array, arrays::Bytes loan) {
+  const auto lent = arrays::Array::over(std::move(loan), layout_of(array), array.element_size);
+  if (array.widths == lent.widths()) {
+    return std::make_shared<Stored>(lent);
+  }
+  auto copy = std::make_shared<Stored>(lent.layout(), array.widths, array.element_size);
+  lent.start_copy({}, copy->elements, {}).wait();
+  array.loan = lent;
+  return copy;
+}
+
+void allocate(heddle_xmp_object& object, arrays::Bytes loan = nullptr) {
   Aligned& array = *object.array;
   if (array.memory != nullptr) {
     return;
   }
-  array.memory = std::make_shared<Stored>(layout_of(array), array.widths, array.element_size);
+  array.memory = loan != nullptr
+                     ? borrow(array, std::move(loan))
+                     : std::make_shared<Stored>(layout_of(array), array.widths, array.element_size);
   if ((array.flags & HEDDLE_XMP_ONE_SIDED) != 0) {
     array.memory->window.emplace(array.memory->elements);
   }
@@ -256,6 +270,16 @@ Stored::Stored(const layout& shape, const halos& widths, std::size_t element_siz
     : axes(widths.size()),
       elements(shape, widths, order::row_major, {element_size, alignof(std::max_align_t)}, axes) {}
 
+Stored::Stored(const detail::untyped_array& lent) : elements(lent) {
+  for (int d = 0; d < lent.layout().dimensions(); ++d) {
+    const index_set owned = lent.layout().owned(d);
+    for (detail::stored_axis& outer : axes) {
+      outer.stride *= owned.size();
+    }
+    axes.push_back({owned, 1});
+  }
+}
+
 Aligned& Aligned::of(const heddle_xmp_handle* handle) { return *object_of(handle).array; }
 
 Stored& Aligned::stored() const {
@@ -265,10 +289,18 @@ Stored& Aligned::stored() const {
   return *memory;
 }
 
-void allocate_declared_arrays() {
+void allocate_declared_arrays(Loans loans) {
   for (heddle_xmp_object& object : objects()) {
     if (object.array && (object.array->flags & HEDDLE_XMP_BY_MALLOC) == 0) {
-      allocate(object);
+      allocate(object, std::move(loans[object.array->name]));
+    }
+  }
+}
+
+void repay_loans() {
+  for (const heddle_xmp_object& object : objects()) {
+    if (object.array && object.array->loan) {
+      object.array->stored().elements.start_copy({}, *object.array->loan, {}).wait();
     }
   }
 }

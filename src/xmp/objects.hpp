@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "array/sections.hpp"
+#include "xmp/guest.hpp"
 
 namespace heddle::xmp {
 
@@ -34,6 +35,8 @@ struct Space {
 /// An array's memory, which a function's parameter shares.
 struct Stored {
   Stored(const layout& shape, const halos& widths, std::size_t element_size);
+  /// Over a loan.
+  explicit Stored(const detail::untyped_array& lent);
 
   std::vector<detail::stored_axis> axes;
   detail::untyped_array elements;
@@ -54,10 +57,12 @@ struct Aligned {
   halos widths;
   std::shared_ptr<Stored> memory{};
   bool is_adopted = false;
+  std::optional<detail::untyped_array> loan{};  // If `memory` is only a copy of it.
 };
 
 /// For the arrays outside any function, once every directive there has run.
-void allocate_declared_arrays();
+void allocate_declared_arrays(Loans loans);
+void repay_loans();
 void release_all_objects();
 
 }  // namespace heddle::xmp

@@ -9,8 +9,10 @@
 #include <heddle/error.hpp>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "platform/errors.hpp"
+#include "xmp/guest.hpp"
 #include "xmp/node_sets.hpp"
 #include "xmp/objects.hpp"
 
@@ -18,7 +20,7 @@ namespace heddle::xmp {
 namespace {
 
 struct Runtime {
-  std::multimap<int, void (*)()> directives;
+  Directives directives;
   std::optional<node_grid> nodes;
   MPI_Comm communicator = MPI_COMM_NULL;
 };
@@ -36,12 +38,13 @@ thread_local constinit int directive_line = 0;
 void finish() {
   if (runtime().nodes) {
     finish_asynchronous_work();
+    repay_loans();
     release_all_objects();
     runtime().nodes.reset();
   }
 }
 
-void start(MPI_Comm communicator) {
+void start(MPI_Comm communicator, const Directives& directives, Loans loans) {
   finish();
   int has_mpi = 0;
   MPI_Initialized(&has_mpi);
@@ -50,10 +53,10 @@ void start(MPI_Comm communicator) {
   }
   runtime().nodes = node_grid(communicator);
   runtime().communicator = communicator;
-  for (const auto& [number, directive] : runtime().directives) {
+  for (const auto& [number, directive] : directives) {
     directive();
   }
-  allocate_declared_arrays();
+  allocate_declared_arrays(std::move(loans));
 }
 
 /// A call of the library has no directive, so the last one's place would mislead.
@@ -74,6 +77,14 @@ const node_grid& all_nodes() {
   }
   return *runtime().nodes;
 }
+
+Directives take_directives() { return std::exchange(runtime().directives, {}); }
+
+void start_guest(MPI_Comm communicator, const Directives& directives, Loans loans) {
+  as_library_call([&] { start(communicator, directives, std::move(loans)); });
+}
+
+void finish_guest() { as_library_call(finish); }
 
 void stop(const std::exception& fault) noexcept {
   if (directive_file != nullptr) {
@@ -112,7 +123,7 @@ int heddle_xmp_MPI_Init_thread(int* /*argc*/, char*** /*argv*/, int /*wanted*/, 
 int heddle_xmp_MPI_Finalize() { return MPI_SUCCESS; }
 
 void xmp_init(MPI_Comm communicator) {
-  as_library_call([&] { start(communicator); });
+  as_library_call([&] { start(communicator, runtime().directives, {}); });
 }
 
 void xmp_finalize() { as_library_call(finish); }

@@ -15,6 +15,15 @@ namespace heddle::directives {
 
 namespace fs = std::filesystem;
 
+Command words_of(std::string_view list) {
+  Command words;
+  std::istringstream stream{std::string(list)};
+  for (std::string word; std::getline(stream, word, ';');) {
+    words.push_back(word);
+  }
+  return words;
+}
+
 int run(const Command& command, const std::optional<fs::path>& log) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);

@@ -10,6 +10,9 @@ namespace heddle::directives {
 
 using Command = std::vector<std::string>;
 
+/// Of one of CMake's lists.
+[[nodiscard]] Command words_of(std::string_view list);
+
 /// Gives the status that a shell would. Throws std::system_error if it cannot start.
 /// With `log`, its output goes there.
 int run(const Command& command, const std::optional<std::filesystem::path>& log = {});

@@ -14,15 +14,6 @@ void append(Command& command, const Command& more) {
   command.insert(command.end(), more.begin(), more.end());
 }
 
-Command words_of(std::string_view list) {
-  Command words;
-  std::istringstream stream{std::string(list)};
-  for (std::string word; std::getline(stream, word, ';');) {
-    words.push_back(word);
-  }
-  return words;
-}
-
 fs::path includes() { return tool::installed(installation::includes_from_here); }
 
 /// `-Xlinker` is the one spelling that GCC, Clang and nvcc share.

@@ -120,6 +120,7 @@ int run(int argc, char** argv) {
 
   app.add_subcommand("cc", "Compile C, with --ompss or --xmp for its directives");
   app.add_subcommand("c++", "Compile C++, with --ompss for its directives");
+  app.add_subcommand("flow", "Check, draw or run a workflow of parallel components");
 
   tool::Launch launch_wanted;
   const CLI::App* launch = add_run(app, launch_wanted);
@@ -132,7 +133,10 @@ int run(int argc, char** argv) {
     tool::run_demo(words[1], {words.begin() + 2, words.end()});
   }
   if (!words.empty() && (words[0] == "cc" || words[0] == "c++")) {
-    tool::run_compiler(words);
+    tool::run_tool("heddle cc", "compile", words);
+  }
+  if (!words.empty() && words[0] == "flow") {
+    tool::run_tool("heddle flow", "flow", {words.begin() + 1, words.end()});
   }
   if (!words.empty() && words[0] == "run") {
     launch_wanted.command = take_command(*launch, words);

@@ -6,11 +6,9 @@
 #include <algorithm>
 #include <chrono>
 #include <csignal>
-#include <fstream>
-#include <map>
-#include <sstream>
 #include <thread>
 
+#include "family.hpp"
 #include "platform/errors.hpp"
 #include "process.hpp"
 
@@ -21,33 +19,6 @@ using namespace std::chrono_literals;
 using SteadyClock = std::chrono::steady_clock;
 
 constexpr int timed_out_status = 124;  // As for timeout(1).
-
-/// A line of /proc/PID/status, or nothing if the process is gone.
-std::string status_field(pid_t process, const std::string& name) {
-  std::ifstream status(fmt::format("/proc/{}/status", process));
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with(name + ":\t")) {
-      return line.substr(name.size() + 2);
-    }
-  }
-  return "";
-}
-
-/// The program may be a script, or a launcher. A parent comes before its children.
-std::vector<pid_t> family_of(pid_t root) {
-  std::multimap<std::string, pid_t> children;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    if (pid_t process = 0; std::istringstream(entry.path().filename()) >> process) {
-      children.emplace(status_field(process, "PPid"), process);
-    }
-  }
-  std::vector family{root};
-  for (std::size_t next = 0; next < family.size(); ++next) {
-    const auto [first, last] = children.equal_range(std::to_string(family[next]));
-    std::for_each(first, last, [&](const auto& child) { family.push_back(child.second); });
-  }
-  return family;
-}
 
 bool can_explain_itself(pid_t process) {
   const std::uint64_t caught = std::stoull("0" + status_field(process, "SigCgt"), nullptr, 16);

@@ -90,6 +90,8 @@ class HEDDLE_API untyped_array {
  private:
   friend struct arrays::Array;
 
+  untyped_array() = default;
+
   std::shared_ptr<arrays::Array> state_;
   std::span<std::byte> bytes_;
 };

@@ -1,0 +1,2 @@
+// Users' own types include this.
+#include <heddle_component.h>

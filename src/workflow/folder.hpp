@@ -1,0 +1,60 @@
+// Where a run keeps what. No name in it comes from the user's files, but for a log's label.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "workflow/digest.hpp"
+
+namespace heddle::workflow {
+
+namespace fs = std::filesystem;
+
+struct Folder {
+  [[nodiscard]] fs::path state() const { return root / ".heddle"; }
+  [[nodiscard]] fs::path journal() const { return state() / "journal"; }
+  [[nodiscard]] fs::path setup() const { return state() / "setup"; }
+  [[nodiscard]] fs::path plan() const { return state() / "plan"; }
+  /// The launcher holds the first alone, and the ranks share the second.
+  [[nodiscard]] fs::path launchers_lock() const { return state() / "launcher.lock"; }
+  [[nodiscard]] fs::path ranks_lock() const { return state() / "ranks.lock"; }
+  [[nodiscard]] fs::path data() const { return state() / "data"; }
+  [[nodiscard]] fs::path logs() const { return root / "logs"; }
+
+  /// A .npy file, or a folder for a user's type.
+  [[nodiscard]] fs::path value(Digest identity) const { return data() / in_hex(identity); }
+  [[nodiscard]] fs::path log(std::string_view label, int member) const;
+
+  fs::path root;
+};
+
+/// In a value's folder, the name that the user's functions get. They may add to it.
+inline constexpr std::string_view exported_name = "value";
+
+/// A value's one file, or those in its folder, in order.
+[[nodiscard]] std::vector<fs::path> files_of(const fs::path& value);
+[[nodiscard]] Digest digest_of_value(const fs::path& value);
+
+// These throw std::system_error.
+[[nodiscard]] std::string read_whole(const fs::path& file);
+/// It takes the name in one step, or not at all.
+void write_whole(const fs::path& file, std::string_view contents);
+
+/// An advisory lock. Where the file system has none, taking it succeeds.
+class FileLock {
+ public:
+  explicit FileLock(const fs::path& file);
+  ~FileLock();
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+
+  [[nodiscard]] bool try_alone() const noexcept;
+  void share() const noexcept;
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace heddle::workflow

@@ -1,0 +1,67 @@
+// The program that each rank of a workflow runs. Its arguments are the run's folder and the
+// attempt.
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <heddle/error.hpp>
+
+#include "platform/errors.hpp"
+#include "platform/launch.hpp"
+#include "workflow/archive.hpp"
+#include "workflow/rank/rank.hpp"
+
+namespace heddle::workflow {
+namespace {
+
+/// The libraries of components would each start a thread for every core of the host.
+void limit_threads() {
+  const std::string share = std::to_string(platform::fair_cpu_share().count);
+  setenv("OMP_NUM_THREADS", share.c_str(), 0);
+}
+
+void start_mpi(int wanted_ranks) {
+  int level = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level);
+  if (level < MPI_THREAD_MULTIPLE) {
+    throw error("workflows need an MPI that has MPI_THREAD_MULTIPLE");
+  }
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  if (ranks != wanted_ranks) {
+    throw error(
+        fmt::format("the launcher started a job of {} where --ranks is {}; it must suit "
+                    "the MPI that Heddle was built with",
+                    ranks, wanted_ranks));
+  }
+}
+
+void run(const Folder& folder, std::string_view attempt, Warden& warden) {
+  const FileLock lock(folder.ranks_lock());
+  lock.share();
+  const auto setup =
+      unpacked<Setup>(std::as_bytes(std::span<const char>(read_whole(folder.setup()))));
+  if (setup.attempt != attempt) {
+    throw error("another run has taken over " + folder.root.native());
+  }
+  limit_threads();
+  start_mpi(setup.ranks);
+  Rank rank(setup, folder, warden);
+  rank.serve();
+  MPI_Finalize();
+  warden.dismiss();
+}
+
+}  // namespace
+}  // namespace heddle::workflow
+
+int main(int argc, char** argv) {
+  if (argc != 3) {
+    heddle::platform::fatal("only `heddle flow run` starts this program");
+  }
+  heddle::workflow::Warden warden;
+  try {
+    heddle::workflow::run({argv[1]}, argv[2], warden);
+  } catch (const std::exception& fault) {
+    warden.fail(heddle::platform::cause_of(fault));
+  }
+}

@@ -1,0 +1,162 @@
+#include "language/text.hpp"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "workflow/folder.hpp"
+
+namespace heddle::flow {
+namespace {
+
+constexpr std::uintmax_t most_file_bytes = std::uintmax_t{64} << 20U;
+
+std::string from_utf16(std::string bytes) {
+  std::string text(2 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t left = bytes.size();
+  std::size_t room = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  iconv(converter, &from, &left, &to, &room);
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  return text;
+}
+
+bool is_word_letter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
+
+/// With the marks that are often around a placeholder: `@N@`, `${N}` or `$N`.
+std::pair<std::size_t, std::size_t> with_marks(std::string_view all, std::size_t begin,
+                                               std::size_t end) {
+  for (const auto& [before, after] :
+       {std::pair<std::string_view, std::string_view>("@", "@"), {"${", "}"}, {"$", ""}}) {
+    if (all.substr(0, begin).ends_with(before) && all.substr(end).starts_with(after)) {
+      return {begin - before.size(), end + after.size()};
+    }
+  }
+  return {begin, end};
+}
+
+}  // namespace
+
+Source Source::read(const fs::path& file) {
+  if (std::error_code fault; fs::file_size(file, fault) > most_file_bytes && !fault) {
+    throw Fault({file, 1, 1}, "a file may have at most 64 MiB");
+  }
+  return {file, workflow::read_whole(file)};
+}
+
+Source::Source(fs::path its_path, std::string_view bytes) : path(std::move(its_path)) {
+  const bool is_utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+  const std::string converted = is_utf16 ? from_utf16(std::string(bytes)) : "";
+  bytes = is_utf16 ? converted : bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    if (bytes[at] == '\0') {
+      throw Fault(place_of(text.size()), "this is not text; save the file as UTF-8");
+    }
+    if (bytes[at] != '\r' && bytes[at] != '\n') {
+      text += bytes[at];
+    } else if (!bytes.substr(at).starts_with("\r\n")) {
+      text += '\n';
+      line_starts_.push_back(static_cast<std::uint32_t>(text.size()));
+    }
+  }
+}
+
+Place Source::place_of(std::size_t offset) const {
+  const auto next = std::ranges::upper_bound(line_starts_, offset);
+  return {path, static_cast<std::size_t>(next - line_starts_.begin()), offset - next[-1] + 1};
+}
+
+std::string Spot::file_and_line() const { return fmt::format("{}:{}", place().file, place().line); }
+
+void Text::append(std::string_view more, std::size_t origin) {
+  if (origins_.empty() || spot_at(letters_.size()).offset != origin) {
+    origins_[letters_.size()] = origin;
+  }
+  letters_ += more;
+}
+
+void Text::append(const Text& other, std::size_t begin, std::size_t end) {
+  while (begin < end) {
+    const auto next_run = other.origins_.upper_bound(begin);
+    const std::size_t past =
+        next_run != other.origins_.end() ? std::min(next_run->first, end) : end;
+    append(std::string_view(other.letters_).substr(begin, past - begin),
+           other.spot_at(begin).offset);
+    begin = past;
+  }
+}
+
+Spot Text::spot_at(std::size_t position) const {
+  if (origins_.empty()) {
+    return start_;
+  }
+  const auto [first, origin] = *std::prev(origins_.upper_bound(position));
+  return {start_.source, static_cast<std::uint32_t>(origin + position - first)};
+}
+
+void Definitions::add(const std::string& definition) {
+  const std::size_t sign = definition.find('=');
+  if (sign == std::string::npos || !is_identifier(definition.substr(0, sign)) ||
+      definition.find('\n') != std::string::npos) {
+    throw std::invalid_argument(fmt::format(
+        "-D needs NAME=value on one line, with a name as in C, and not '{}'", shown(definition)));
+  }
+  all_[definition.substr(0, sign)] = {definition.substr(sign + 1)};
+}
+
+Text Definitions::applied_to(const Text& text) {
+  const std::string_view all = text.letters();
+  Text result(text.spot_at(0));
+  std::size_t copied = 0;
+  for (std::size_t begin = 0, end = 0; begin < all.size() && !all_.empty(); begin = end + 1) {
+    end = static_cast<std::size_t>(std::ranges::find_if_not(all.substr(begin), is_word_letter) -
+                                   all.begin());
+    const auto found = all_.find(all.substr(begin, end - begin));
+    if (found == all_.end() ||
+        all.substr(std::min(all.find_first_not_of(" \t", end), all.size())).starts_with(":=")) {
+      continue;
+    }
+    const auto [first, past] = with_marks(all, begin, end);
+    result.append(text, copied, first);
+    result.append(found->second.value, text.spot_at(first).offset);
+    found->second.is_used = true;
+    copied = past;
+  }
+  result.append(text, copied, all.size());
+  return result;
+}
+
+std::vector<std::string> Definitions::unused_names() const {
+  std::vector<std::string> names;
+  for (const auto& [name, definition] : all_) {
+    if (!definition.is_used) {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
+bool is_identifier(std::string_view word) {
+  return !word.empty() && std::isdigit(static_cast<unsigned char>(word[0])) == 0 &&
+         std::ranges::all_of(word, is_word_letter);
+}
+
+std::string trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(" \t\n") + 1));
+}
+
+std::string shown(std::string_view text) {
+  constexpr std::size_t longest = 200;
+  std::string safe(text.substr(0, longest));
+  std::ranges::replace_if(safe, [](unsigned char one) { return one < ' ' || one == 0x7f; }, '?');
+  return text.size() > longest ? safe + "..." : safe;
+}
+
+}  // namespace heddle::flow
