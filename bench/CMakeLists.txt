@@ -70,6 +70,8 @@ through_driver(tiles_in_ompss directives/tiles_in_ompss.cpp c++ --ompss -std=c++
 through_driver(jacobi_xmp directives/jacobi_xmp.c cc --xmp -O3 -march=native)
 through_driver(jacobi_mpi directives/jacobi_mpi.c cc --compiler=mpicc -O3 -march=native -fopenmp-simd)
 
+benchmark(gauss_jordan flow/gauss_jordan.cpp heddle::heddle)
+
 pkg_check_modules(STARPU_MPI REQUIRED IMPORTED_TARGET starpumpi-1.3)
 benchmark(cluster cluster/heddle.cpp heddle::heddle)
 benchmark(cluster_peers cluster/peers.cpp heddle::array PkgConfig::SCALAPACK PkgConfig::STARPU_MPI)

@@ -11,6 +11,7 @@ import array_rows
 import cluster_rows
 import device_rows
 import directive_rows
+import flow_rows
 import grid_rows
 import openmp_rows
 import report_rows
@@ -26,6 +27,7 @@ BENCHMARKS = (
     | cluster_rows.BENCHMARKS
     | grid_rows.BENCHMARKS
     | directive_rows.BENCHMARKS
+    | flow_rows.BENCHMARKS
 )
 GROUPS = {
     "api": list(rows.BENCHMARKS),
@@ -36,6 +38,7 @@ GROUPS = {
     "cluster": list(cluster_rows.BENCHMARKS),
     "grids": list(grid_rows.BENCHMARKS),
     "directives": list(directive_rows.BENCHMARKS),
+    "flow": list(flow_rows.BENCHMARKS),
 }
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 

@@ -80,13 +80,17 @@ void Catalog::add(Source source) {
   }
 }
 
-const Component& Catalog::load(Source application) {
+const Component& Catalog::load(const fs::path& application, const std::vector<fs::path>& folders) {
   const Element& root =
-      roots_.emplace_back(parse_xml(sources_.emplace_back(std::move(application)), definitions_));
+      roots_.emplace_back(parse_xml(sources_.emplace_back(Source::read(application)), definitions_));
   if (root.name != "application") {
     root.spot.fail(fmt::format("expected an <application>, and found <{}>", shown(root.name)));
   }
   root.allow({"name"}, {"params", "graph"});
+  definitions_.retire_overrides();
+  for (const fs::path& folder : folders) {
+    add_folder(folder);
+  }
   application_ = {root.value("name"), root.spot, read_parameters(root, true)};
   read_graph(root, application_);
   for (const Fault& fault : unreadable_) {  // What is missing may be in one of them.

@@ -18,10 +18,8 @@ class Catalog {
   Catalog(Definitions& definitions, std::optional<int> ranks, Findings& findings)
       : definitions_(definitions), ranks_(ranks), findings_(findings) {}
 
-  void add_folder(const fs::path& folder);
-  void add(Source source);
   /// Links each call to its component. Throws Fault if the application itself cannot be read.
-  [[nodiscard]] const Component& load(Source application);
+  [[nodiscard]] const Component& load(const fs::path& application, const std::vector<fs::path>& folders);
 
  private:
   struct Listed {
@@ -31,6 +29,8 @@ class Catalog {
     bool is_faulty = false;
   };
 
+  void add_folder(const fs::path& folder);
+  void add(Source source);
   void link(Block& block, const Program& program);
   void link(Statement& call, const Program& program);
   [[nodiscard]] const Component* resolve(const Statement& call);

@@ -118,8 +118,11 @@ Text Definitions::applied_to(const Text& text) {
     end = static_cast<std::size_t>(std::ranges::find_if_not(all.substr(begin), is_word_letter) -
                                    all.begin());
     const auto found = all_.find(all.substr(begin, end - begin));
-    if (found == all_.end() ||
-        all.substr(std::min(all.find_first_not_of(" \t", end), all.size())).starts_with(":=")) {
+    if (found == all_.end()) {
+      continue;
+    }
+    if (all.substr(std::min(all.find_first_not_of(" \t", end), all.size())).starts_with(":=")) {
+      found->second.is_assigned = true;
       continue;
     }
     const auto [first, past] = with_marks(all, begin, end);
@@ -130,6 +133,10 @@ Text Definitions::applied_to(const Text& text) {
   }
   result.append(text, copied, all.size());
   return result;
+}
+
+void Definitions::retire_overrides() {
+  std::erase_if(all_, [](const auto& entry) { return entry.second.is_assigned; });
 }
 
 std::vector<std::string> Definitions::unused_names() const {

@@ -68,12 +68,15 @@ class Definitions {
   void add(const std::string& definition);
   /// Replaces whole words, but not the target of a `:=`. So a definition overrides an assignment.
   [[nodiscard]] Text applied_to(const Text& text);
+  /// Those that have overridden an assignment no longer apply: a component's `n` is its own.
+  void retire_overrides();
   [[nodiscard]] std::vector<std::string> unused_names() const;
 
  private:
   struct Definition {
     std::string value;
     bool is_used = false;
+    bool is_assigned = false;
   };
 
   std::map<std::string, Definition, std::less<>> all_;
