@@ -20,6 +20,7 @@ Values::Values(const Setup& setup, const Plan& plan, Folder folder, Dropper drop
       homes_[value] = {.holders = {}, .is_in_file = true, .is_recorded = true, .is_written = true};
     }
   }
+  readers_to_start_ = readers_left_;
 }
 
 std::size_t Values::share_of(Index shape) const {
@@ -46,6 +47,9 @@ void Values::fetch(Index value, const Parameter& parameter, const std::vector<in
   if (plan_.values[value].origin == Plan::Origin::input) {
     out.source_file = plan_.texts[value];
     return;
+  }
+  if (--readers_to_start_[value] == 0 && !plan_.values[value].is_result) {
+    unsaved.erase(value);
   }
   Home& found = home(value);
   if (found.holders.empty()) {
@@ -119,7 +123,6 @@ void Values::free_if_unused(Index value) {
   } else if (std::error_code ignored; dead.is_in_file) {
     fs::remove_all(file_of(value), ignored);
   }
-  unsaved.erase(value);
   homes_.erase(found);
 }
 

@@ -40,7 +40,7 @@ class Values {
   void finish_reading(Index value);
   void free_if_unused(Index value);
 
-  /// Those that are alive or being written, and not yet on the disk for good.
+  /// Results, and what a task that has not started reads, unless it is on the disk for good.
   std::set<Index> unsaved;
   /// Files that the journal names, and that only a return to an earlier checkpoint would need.
   std::vector<Index> obsolete;
@@ -55,6 +55,7 @@ class Values {
   const Dropper drop_;
   const std::size_t budget_;
   std::vector<Index> readers_left_;
+  std::vector<Index> readers_to_start_;
   std::unordered_map<Index, Home> homes_;
   std::vector<std::size_t> held_;  // By rank.
 };

@@ -16,13 +16,13 @@ using namespace std::chrono_literals;
 using workflow::Note;
 
 /// Open MPI would refuse root and more ranks than cores, give a rank one core for all its threads,
-/// and take two seconds to end a job.
+/// take two seconds to end a job, and bury a crashed task's output under its own.
 void set_open_mpi_defaults() {
   for (const auto& [name, value] : {std::pair("OMPI_ALLOW_RUN_AS_ROOT", "1"),
                                     {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
                                     {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
                                     {"OMPI_MCA_hwloc_base_binding_policy", "none"},
-                                    {"OMPI_MCA_odls_base_sigkill_timeout", "0"}}) {
+                                    {"OMPI_MCA_odls_base_sigkill_timeout", "0"}, {"OMPI_MCA_opal_signal", ""}}) {
     setenv(name, value, 0);
   }
 }
