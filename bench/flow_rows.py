@@ -48,7 +48,10 @@ def run(runtimes: Runtimes, application: Path, *options: str) -> Job:
 def empty(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     jobs = [run(runtimes, HERE / "empty.query", "-DTASKS=100000") for _ in range(rounds)]
     rate = median(100_000 / job.seconds for job in jobs)
-    first, last = (median(10_000 / (job.ends[at + 10_000] - job.ends[at]) for job in jobs) for at in (0, 89_999))
+    first, last = (
+        median(10_000 / (job.ends[at + 10_000] - job.ends[at]) for job in jobs)
+        for at in (0, 89_999)
+    )
     yield Row(
         "100,000 empty tasks of 2 ranks",
         "2,000 a second, with no decay",
@@ -60,7 +63,13 @@ def empty(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
 
 def start(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     seconds = median(run(runtimes, HERE / "empty.query", "-DTASKS=1").whole for _ in range(rounds))
-    yield Row("A compiled workflow of one task, whole", "under 1 s", f"{number(seconds)} s", "", seconds < 1)
+    yield Row(
+        "A compiled workflow of one task, whole",
+        "under 1 s",
+        f"{number(seconds)} s",
+        "",
+        seconds < 1,
+    )
 
 
 def exchange(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
@@ -105,7 +114,13 @@ def gauss_jordan(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     for block, times in peer.items():
         alone, paired = (number(median(own[block, gang])) for gang in (1, 2))
         figures = f"{alone} s in gangs of 1, {paired} s in gangs of 2"
-        yield Row(f"Gauss-Jordan, N = {ORDER}, blocks of {block}", "none", figures, f"one process {number(median(times))} s", None)
+        yield Row(
+            f"Gauss-Jordan, N = {ORDER}, blocks of {block}",
+            "none",
+            figures,
+            f"one process {number(median(times))} s",
+            None,
+        )
     best = min(cases, key=lambda case: median(own[case]))
     share = median(p / o for p, o in zip(min(peer.values(), key=median), own[best], strict=True))
     whole = median(invert(runtimes, EXAMPLES / "invert.query", *best).whole for _ in range(rounds))
@@ -116,7 +131,13 @@ def gauss_jordan(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
 def checking(runtimes: Runtimes, _rounds: int) -> Iterator[Row]:
     def measure(blocks: int) -> tuple[float, float]:
         sizes = ("-DBLOCK=4", "-DGANG=1", f"-Dp={blocks}")
-        command = [str(runtimes.command.path), "flow", "check", str(EXAMPLES / "invert.query"), *sizes]
+        command = [
+            str(runtimes.command.path),
+            "flow",
+            "check",
+            str(EXAMPLES / "invert.query"),
+            *sizes,
+        ]
         began = time.perf_counter()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
@@ -136,5 +157,6 @@ def checking(runtimes: Runtimes, _rounds: int) -> Iterator[Row]:
 
 
 BENCHMARKS: dict[str, Callable[[Runtimes, int], Iterator[Row]]] = {
-    f"flow.{benchmark.__name__}": benchmark for benchmark in (empty, start, exchange, gauss_jordan, checking)
+    f"flow.{benchmark.__name__}": benchmark
+    for benchmark in (empty, start, exchange, gauss_jordan, checking)
 }

@@ -4,8 +4,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
+
+#include "workflow/recode.hpp"
 
 namespace heddle::workflow {
 namespace {
@@ -14,6 +17,17 @@ using Json = nlohmann::json;
 
 constexpr std::string_view heading = "heddle journal ";
 constexpr std::size_t checksum_length = 17;  // With the space after it.
+
+/// JSON holds only UTF-8, and a string may be any bytes. So each stands for the letter of its
+/// number.
+std::vector<std::string> recoded(std::vector<std::string> texts, const char* from, const char* to) {
+  for (std::string& text : texts) {
+    if (std::ranges::any_of(text, [](unsigned char byte) { return byte > 0x7f; })) {
+      text = recode(std::move(text), from, to);
+    }
+  }
+  return texts;
+}
 
 std::string line_for(const Json& fact) {
   const std::string text = fact.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -31,14 +45,15 @@ void learn(Journal& journal, const Json& fact) {
     journal.starts[fact.at(1)] = {fact.at(2), fact.at(3)};
     journal.running.emplace(fact.at(2), fact.at(1));
   } else if (kind == "end") {
-    journal.ends[fact.at(1)] = {fact.at(2), fact.at(3), fact.at(4), fact.at(5)};
+    journal.ends[fact.at(1)] = {fact.at(2), fact.at(3), fact.at(4),
+                                recoded(fact.at(5), "UTF-8", "LATIN1")};
     if (const auto start = journal.starts.find(fact.at(1)); start != journal.starts.end()) {
       journal.running.erase({start->second.time, start->first});
     }
   } else if (kind == "saved") {
     journal.saved[fact.at(1)] = fact.at(2);
   } else if (kind == "component") {
-    journal.components[fact.at(1)] = {fact.at(2), fact.at(3), fact.at(4)};
+    journal.components[fact.at(1)] = {fact.at(2), fact.at(3)};
   }
 }
 
@@ -86,8 +101,7 @@ JournalWriter::JournalWriter(const std::filesystem::path& file)
 JournalWriter::~JournalWriter() { close(descriptor_); }
 
 void JournalWriter::add(const std::string& name, const Journal::Component& component) {
-  unwritten_ +=
-      line_for({"component", name, component.text, component.implementation, component.included});
+  unwritten_ += line_for({"component", name, component.text, component.included});
 }
 
 void JournalWriter::add(Digest task, const Journal::Start& start) {
@@ -95,7 +109,8 @@ void JournalWriter::add(Digest task, const Journal::Start& start) {
 }
 
 void JournalWriter::add(Digest task, const Journal::End& end) {
-  unwritten_ += line_for({"end", task, end.time, end.computing, end.arguments, end.scalars});
+  unwritten_ += line_for({"end", task, end.time, end.computing, end.arguments,
+                          recoded(end.scalars, "LATIN1", "UTF-8")});
 }
 
 void JournalWriter::add_saved(Digest value, Digest bytes) {

@@ -19,9 +19,8 @@ struct Journal {
   static constexpr int version = 1;
 
   struct Component {
-    Digest text = 0;  // Of its signature and all its implementations.
-    std::string implementation;
-    Digest included = 0;  // Of the user's headers and archives in that one.
+    Digest text = 0;      // Of its signature and all its implementations.
+    Digest included = 0;  // Of the user's headers and libraries in the one that ran.
   };
 
   // Times are in nanoseconds, since the job began.

@@ -63,7 +63,9 @@ compute make(‸many);  # needs an index""",
         )
 
     def test_a_mistyped_event_causes_no_race(self):
-        self.assert_errors("par compute make(x); notify(e); // ‸wait(f); compute use(x); endpar # f")
+        self.assert_errors(
+            "par compute make(x); notify(e); // ‸wait(f); compute use(x); endpar # f"
+        )
 
     def test_an_output_must_be_written(self):
         self.application("compute count(1);", "x:real:out")
@@ -86,6 +88,7 @@ compute make(‸many);  # needs an index""",
             "n := ‸sqrt(4); # the only functions",
             "n := ‸@SIZE@; # -D NAME=value",
             "n := ‸99999999999999999999; # out of range",
+            "compute make(x‸; # ',' or ')'\npar n := ‸; endpar # a number\nm ‸= 1; # ':='",
         ):
             self.assert_errors(graph)
 
@@ -155,7 +158,9 @@ class Races(WithComponents):
             is_stuck = re.search("error: (a cycle|the event)", result.stderr) is not None
             self.assertEqual(is_stuck, not graph.can_end(), graph.lines)
             if not is_stuck:
-                found = re.findall(r"race on (\S+):.*\n.*query:(\d+).*\n.*query:(\d+)", result.stderr)
+                found = re.findall(
+                    r"race on (\S+):.*\n.*query:(\d+).*\n.*query:(\d+)", result.stderr
+                )
                 races = {(datum, *sorted(map(int, lines))) for datum, *lines in found}
                 self.assertEqual(races, graph.races(), "\n".join(graph.lines))
                 self.assertEqual(result.returncode, 1 if races else 0)
@@ -190,9 +195,19 @@ compute use(1 / 4.0); compute use(-2e3);"""
 
     def test_definitions(self):
         self.component("pass", "n:integer:in")
-        graph = "n := 1; compute pass(n); compute count(N + @N@ + ${N}); NN := 5; compute count(NN);"
+        graph = (
+            "n := 1; compute pass(n); compute count(N + @N@ + ${N}); NN := 5; compute count(NN);"
+        )
         calls = self.calls(graph, "-D", "n=8", "-DN=2")
         self.assertEqual(calls, ["pass(8)", "count(6)", "count(5)"])
+        self.assertEqual(
+            self.calls("n := 3; n := n * 2; compute count(n);", "-Dn=2+2"), ["count(8)"]
+        )
+        self.application("par (i := 0; 2) do compute make(x[i]); enddo")
+        self.assert_fails(self.flow("check", "-Di=2"), "no plain assignment to 'i'")
+        self.component("say", "text:string:in")
+        calls = self.calls('compute say("%d d.d"); compute count(7%d);', "-Dd=4")
+        self.assertEqual(calls, ['say(\\"%d 4.d\\")', "count(3)"])
 
     def test_graph_components_recurse_and_keep_their_own_data(self):
         self.write(
@@ -224,7 +239,7 @@ compute absent();</graph></application>"""
             self.assert_fails(self.flow("check"), "app.query:6:1: error: unknown component")
             for word in (b"absent()", "absent()".encode("utf-16-le")):
                 fixed = "count(4)".encode("utf-8" if len(word) == 8 else "utf-16-le")
-                saved = saved.replace(word, fixed)  # noqa: PLW2901
+                saved = saved.replace(word, fixed)
             (self.folder / "app.query").write_bytes(saved)
             self.assertIn("Tasks: 4.", self.output(*self.command("check")))
 

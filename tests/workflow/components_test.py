@@ -13,14 +13,15 @@ static bool Pair_move(Pair data, char* name, MPI_Datatype view, int count, int m
   MPI_File file;
   if (MPI_File_open(MPI_COMM_WORLD, name, mode, MPI_INFO_NULL, &file) != MPI_SUCCESS) return false;
   MPI_File_set_view(file, 0, Pair_MPI_Type(), view, "native", MPI_INFO_NULL);
-  if (mode == MPI_MODE_RDONLY) MPI_File_read_all(file, data, count, Pair_MPI_Type(), MPI_STATUS_IGNORE);
+  if (mode == MPI_MODE_RDONLY)
+    MPI_File_read_all(file, data, count, Pair_MPI_Type(), MPI_STATUS_IGNORE);
   else MPI_File_write_all(file, data, count, Pair_MPI_Type(), MPI_STATUS_IGNORE);
   return MPI_File_close(&file) == MPI_SUCCESS;
 }
 static bool Pair_import(Pair data, char* name, const MPI_Datatype view, const int count) {
   return Pair_move(data, name, view, count, MPI_MODE_RDONLY);
 }
-static bool Pair_export(Pair data, char* name, const MPI_Datatype view, const int count, MPI_Comm c) {
+static bool Pair_export(Pair data, char* name, const MPI_Datatype view, int count, MPI_Comm c) {
   return Pair_move(data, name, view, count, MPI_MODE_WRONLY | MPI_MODE_CREATE);
 }"""
 WORDS_TYPE = """#include "integer.type.hh"
@@ -55,9 +56,13 @@ for (i = 0; i < 4; i++) for (j = 0; j < 6; j++) A[i][j] = 100 * size + 10 * i + 
 A[0][3] = xmp_all_node_num();
 gamma = later();
 return;"""
-        inside = f"<distribute>{older}</distribute><header>static int later(void);\n{header}</header>"
+        inside = (
+            f"<distribute>{older}</distribute><header>static int later(void);\n{header}</header>"
+        )
         inside += "<footer>static int later(void) { return 5; }</footer>"
-        self.component("old", "A:Matrix:out gamma:real:out", source, lang="XMP", nodes="2,2", inside=inside)
+        self.component(
+            "old", "A:Matrix:out gamma:real:out", source, lang="XMP", nodes="2,2", inside=inside
+        )
         self.application("compute old(A, g); compute old(A, g);", "A:Matrix:out g:real:out")
         self.assertEqual(self.scalars("--ranks", 5), {"g": "5"})
         expected = 400 + np.add.outer(10.0 * np.arange(4), np.arange(6))
@@ -65,16 +70,16 @@ return;"""
         np.testing.assert_array_equal(np.load(self.folder / "out/A.npy"), expected)
 
     def test_heddles_tasks_arrays_and_openmp(self):
-        self.write("parts/openmp.txt", "-fopenmp\r\n-fopenmp\r\n")
         source = """MPI_Init(nullptr, nullptr);
 const heddle::node_grid gang(MPI_COMM_WORLD);
-sum = gang.reduce(heddle::parallel_reduce(0, 101, 0, [](int i) { return i; }, std::plus{}), std::plus{});
+sum = heddle::parallel_reduce(0, 101, 0, [](int i) { return i; }, std::plus{});
+sum = gang.reduce(sum, std::plus{});
 #pragma omp parallel num_threads(3) reduction(+ : sum)
 sum += 1;
 text += "!";
 MPI_Finalize();"""
         inside = "<header>#include <heddle/array.hpp>\n#include <heddle/heddle.hpp></header>"
-        how = {"lang": "CXX", "nodes": 2, "inside": inside, "libs": "openmp"}
+        how = {"lang": "CXX", "nodes": 2, "inside": inside}
         self.component("rich", "sum:integer:out text:string:inout", source, **how)
         self.component("name", "text:string:out", 'text = "é \\"x\\"";')
         self.application("compute name(t); compute rich(s, t);", "s:integer:out t:string:out")
@@ -82,10 +87,14 @@ MPI_Finalize();"""
 
     def test_a_device(self):
         header = """#include <heddle/heddle.hpp>
-const heddle::task set{"set", heddle::opencl([](heddle::opencl_queue& queue, heddle::opencl_span<int> x) {
-  queue.launch({"kernel void set(global int* x, long at) { x[at] = 42; }", "set"}, {x.size}, x); })};"""
+const heddle::task set{"set", heddle::opencl([](heddle::opencl_queue& queue,
+                                                heddle::opencl_span<int> x) {
+  queue.launch({"kernel void set(global int* x, long at) { x[at] = 42; }", "set"},
+               {x.size}, x); })};"""
         source = "heddle::scope tasks; tasks.spawn(set, heddle::out(std::span(&x, 1)));"
-        self.component("on_device", "x:integer:out", source, lang="CXX", inside=f"<header>{header}</header>")
+        self.component(
+            "on_device", "x:integer:out", source, lang="CXX", inside=f"<header>{header}</header>"
+        )
         self.application("compute on_device(x);", "x:integer:out")
         self.assertEqual(self.scalars("--ranks", 1, HEDDLE_DEVICES="opencl"), {"x": "42"})
 
@@ -98,16 +107,50 @@ const heddle::task set{"set", heddle::opencl([](heddle::opencl_queue& queue, hed
             ("turn", "inout", "cyclic", 3, "z[i].im = z[i].re * i;"),
         ):
             inside = distributed(form, 7, "[i]:(i)", "z(7)")
-            self.component(name, f"z:Pair:{mode}", loop + statement, lang="XMP", nodes=nodes, inside=inside)
+            self.component(
+                name, f"z:Pair:{mode}", loop + statement, lang="XMP", nodes=nodes, inside=inside
+            )
         self.component("add", "w:Words:inout", 'w.push_back("more");', lang="CXX")
         graph = "compute make(z); compute turn(z); compute add(w); compute add(w);"
         self.application(graph, "z:Pair:out w:Words:inout")
         self.write("words", "some")
         self.succeed("--in", "w=words", "--checkpoint", 0)
         self.assertEqual((self.folder / "out/w").read_text(), "some more more ")
-        self.assertEqual(list(np.fromfile(self.folder / "out/z", complex)), [i + i * i * 1j for i in range(7)])
+        self.assertEqual(
+            list(np.fromfile(self.folder / "out/z", complex)), [i + i * i * 1j for i in range(7)]
+        )
         self.write("words", "")
-        self.assert_fails(self.flow("run", "--in", "w=words"), "add(w) at app.query:2", "returned false")
+        self.assert_fails(
+            self.flow("run", "--in", "w=words"), "add(w) at app.query:2", "returned false"
+        )
+
+    def test_a_task_leaves_nothing_to_the_next(self):
+        source = """int rank; MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+if (rank == 1) MPI_Send(&sent, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+if (rank == 0 && sent > 1) MPI_Recv(&x, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+x += chdir("parts");"""
+        inside = "<header>#include <unistd.h></header>"
+        self.component("send", "sent:integer:in x:integer:out", source, nodes=2, inside=inside)
+        self.application("compute send(1, x); compute send(2, x);", "x:integer:out")
+        result = self.succeed("--ranks", 2)
+        self.assertEqual(result.stdout, "x = 2\n")
+        self.assertIn("send(1, x) at app.query:2 has left MPI messages", result.stderr)
+
+    def test_a_type_may_export_a_folder(self):
+        self.write(
+            "parts/Two.type.hh",
+            """#include <filesystem>
+#include <fstream>
+namespace yml { struct Two {};
+template <> bool param_import(Two&, const char*) { return true; }
+template <> bool param_export(const Two&, const char* name) {
+  std::filesystem::create_directory(name);
+  return std::ofstream(name + string("/a")) << 1 && std::ofstream(name + string("/b")) << 2; } }""",
+        )
+        self.component("two", "t:Two:out", lang="CXX")
+        self.application("compute two(t);", "t:Two:out")
+        self.succeed()
+        self.assertEqual([(self.folder / "out/t" / name).read_text() for name in "ab"], ["1", "2"])
 
     def test_random_numbers_depend_only_on_the_call(self):
         self.component("draw", "x:integer:out", "x = rand();")
@@ -128,9 +171,11 @@ const heddle::task set{"set", heddle::opencl([](heddle::opencl_queue& queue, hed
 class Compiling(Project):
     def test_only_what_has_changed_is_compiled(self):
         self.write("parts/own value.h", "#define VALUE 1")
-        self.write("parts/mine", "\n-L. -lmine")
+        self.write("parts/mine", "\r\n-L. -lmine\r\n")
         inside = whole() + '<header>#include "own value.h"\nint archived(void);</header>'
-        self.component("get", "x:integer:out", "x = VALUE + archived();", inside=inside, libs="mine")
+        self.component(
+            "get", "x:integer:out", "x = VALUE + archived();", inside=inside, libs="mine"
+        )
         self.component("other")
         self.application("compute get(x); compute other();", "x:integer:out")
 

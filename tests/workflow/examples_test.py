@@ -13,7 +13,9 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def matrix(size, seed):
     y, x = np.indices((size, size), np.uint32)
-    noise = (y * np.uint32(2654435761) + np.uint32(seed)) * (x * np.uint32(2246822519) + np.uint32(1))
+    noise = (y * np.uint32(2654435761) + np.uint32(seed)) * (
+        x * np.uint32(2246822519) + np.uint32(1)
+    )
     return (noise >> 8) / 2**24 - 0.5 + size * np.eye(size)
 
 
@@ -23,7 +25,9 @@ class Examples(Project):
         sizes = ("-D", "BLOCK=10", "-D", "GANG=3", "-D", "p=3", "--ranks", 4)
         printed = self.output(HEDDLE, "flow", "run", ROOT / "examples/flow" / application, *sizes)
         self.assertLess(float(printed.removeprefix("error = ")), 1e-13)
-        rows = [[np.load(self.folder / f"out/{name}[{i}][{j}].npy") for j in range(3)] for i in range(3)]
+        rows = [
+            [np.load(self.folder / f"out/{name}[{i}][{j}].npy") for j in range(3)] for i in range(3)
+        ]
         return np.block(rows)
 
     def test_the_inverse_and_the_product(self):
@@ -35,7 +39,9 @@ class Examples(Project):
         page = (ROOT / "docs/workflows.md").read_text()
         for text, name in re.findall(r"```xml\n(<!-- (\S+) -->.*?)```", page, re.DOTALL):
             self.write(name, text)
-        script, printed = re.search(r"```sh\n(.*?)```\s*```text\n(.*?)```", page, re.DOTALL).groups()
+        script, printed = re.search(
+            r"```sh\n(.*?)```\s*```text\n(.*?)```", page, re.DOTALL
+        ).groups()
         path = f"{Path(HEDDLE).parent}:/usr/bin:/bin"
         self.assertEqual(self.output("sh", "-ec", script, PATH=path), printed)
 

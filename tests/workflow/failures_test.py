@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import random_workflows
-from building import seeded
+from building import MPIEXEC, seeded
 from project import Project, processes_of, whole
 
 FULL_DISK = sys.argv.pop(1)
@@ -28,7 +28,8 @@ class Chain(Project):
         source = """char name[20]; x[0] += 1; printf("step %d\\n", i);
 sprintf(name, "crash%d", i); if (remove(name) == 0) raise(SIGKILL);
 sprintf(name, "fill%d", i); if (access(name, F_OK) == 0) fclose(fopen("full", "w"));
-sprintf(name, "hang%d", i); if (access(name, F_OK) == 0) system("touch hung; exec tail -f \\"$PWD\\"/hung");"""
+sprintf(name, "hang%d", i);
+if (access(name, F_OK) == 0) system("touch hung; exec tail -f \\"$PWD\\"/hung");"""
         self.component("step", "x:vector:inout i:integer:in", source, inside=whole("x(3)") + SLEEPY)
         self.steps(6)
 
@@ -47,6 +48,7 @@ class Resuming(Chain):
         self.assertEqual(self.result(), 6)
         self.assertIn("step(x, 4) at app.query:2 with i = 4 runs again: it had not finished", log)
         self.assertNotIn("step(x, 1) at", log)
+        self.assertEqual((self.folder / "out/logs/5_step_x_4.failure1.log").read_text(), "step 4\n")
 
     def test_without_one_it_computes_what_was_lost(self):
         self.write("crash4", "")
@@ -71,10 +73,37 @@ class Resuming(Chain):
 
     def test_a_changed_input(self):
         self.component("double", "x:real:in y:real:out", "y = 2 * x;")
-        self.application("compute double(a, c); compute double(b, d);", "a:real:in b:real:in c:real:out d:real:out")
+        self.application(
+            "compute double(a, c); compute double(b, d);",
+            "a:real:in b:real:in c:real:out d:real:out",
+        )
         self.succeed("--in", "a=1", "--in", "b=2")
         result = self.succeed("--in", "a=1", "--in", "b=3", "--resume")
         self.assertEqual((result.stdout, result.stderr.count("runs again")), ("c = 2\nd = 6\n", 1))
+
+    def test_a_changed_library(self):
+        self.write("parts/mine", "\n-L. -lmine")
+        self.component("get", "x:integer:out", "int mine(void); x = mine();", libs="mine")
+        self.application("compute get(x);", "x:integer:out")
+        for value in "12":
+            self.write("mine.c", f"int mine(void) {{ return {value}; }}")
+            self.output("cc", "-shared", "mine.c", "-o", "parts/libmine.so")
+            self.assertEqual(self.scalars("--resume"), {"x": value})
+
+    def test_a_string_keeps_its_bytes(self):
+        self.component("say", "s:string:out", 's = "caf\\351";')
+        self.component("measure", "s:string:in k:integer:in n:integer:out", "n = strlen(s) + k;")
+        self.application("compute say(s); compute measure(s, k, n);", "k:integer:in n:integer:out")
+        for k in (0, 1):
+            self.assertEqual(self.scalars("--resume", f"--in=k={k}"), {"n": str(4 + k)})
+
+    def test_a_killed_launcher_takes_its_job_with_it(self):
+        self.write("hang3", "")
+        self.write("launch", f'{MPIEXEC} "$@"; exit $?')
+        process = self.start("--launcher", "sh launch")
+        self.wait_until(lambda: processes_of(self.folder / "hung"))
+        process.kill()
+        self.wait_until(lambda: not processes_of(self.folder))
 
     def test_a_damaged_or_later_journal(self):
         self.succeed()
@@ -142,8 +171,10 @@ if (way < 5 || rank == 1) pause();"""
         ):
             self.application(f"compute begin(x);\ncompute fail({way});", "x:vector:out")
             limit = f"fail={1 if way == 5 else 60}"
-            result = self.flow("run", "--ranks", 3, "--retries", int(way == 2), "--time-limit", limit)
-            log = f"its log is out/logs/2_fail_{way}.rank1.log:\n  last words"
+            result = self.flow(
+                "run", "--ranks", 3, "--retries", int(way == 2), "--time-limit", limit
+            )
+            log = f"its log is out/logs/2_fail_{way}.rank1.failure1.log:\n  last words"
             self.assert_fails(result, f"fail({way}) at app.query:3 {message}; {log}")
             self.assertEqual(result.stderr.count("Restarting"), int(way == 2))
             self.assertEqual((self.result(), processes_of(self.folder)), (6, []))

@@ -7,8 +7,10 @@ ROWS, COLUMNS, DATA = 11, 7, 5
 ARRAYS = [f"{name}({ROWS},{COLUMNS})" for name in "abc"]
 FORMULA = "c{0} = fmod(3 * a{0} + 5 * b{0} + c{0} + salt + 7 * i + j, 1009); a{0} = b{0} = -1;"
 IN_XMP = f"""#pragma xmp loop (i,j) on t(%s)
-for (int i = 0; i < {ROWS}; i++) for (int j = 0; j < {COLUMNS}; j++) {{ {FORMULA.format("[i][j]")} }}"""
-IN_C = f"""for (int y = 0; y < heddle_count(c, 0); y++) for (int x = 0; x < heddle_count(c, 1); x++) {{
+for (int i = 0; i < {ROWS}; i++)
+  for (int j = 0; j < {COLUMNS}; j++) {{ {FORMULA.format("[i][j]")} }}"""
+IN_C = f"""for (int y = 0; y < heddle_count(c, 0); y++)
+for (int x = 0; x < heddle_count(c, 1); x++) {{
   const long i = heddle_index(c, 0, y), j = heddle_index(c, 1, x); {FORMULA.format("[y][x]")} }}"""
 
 
@@ -18,7 +20,7 @@ def write_component(project, random, name, lang, last_line):
     size = f"{ROWS},{COLUMNS}" if order == "i,j" else f"{COLUMNS},{ROWS}"
     formats = ",".join(random.choices(("block", "block", "cyclic", "cyclic(2)", "block(11)"), k=2))
     inside = distributed(formats, size, f"[i][j]:({order})", *ARRAYS)
-    header = "#include <unistd.h>\n"
+    header = "#include <math.h>\n#include <unistd.h>\n"
     if lang == "XMP" and "cyclic" not in formats:
         header += "#pragma xmp shadow a[1][2]\n#pragma xmp shadow c[*][0:1]"
     elif lang != "XMP" and random.random() < 0.4:
@@ -43,11 +45,16 @@ def write_application(project, random, components, tasks):
     values = [one.reshape(ROWS, COLUMNS) for one in values]
     (project.folder / "inputs").mkdir(exist_ok=True)
     for number, one in enumerate(values):
-        np.save(project.folder / f"inputs/x[{number}].npy", random.choice((one, np.asfortranarray(one))))
+        np.save(
+            project.folder / f"inputs/x[{number}].npy", random.choice((one, np.asfortranarray(one)))
+        )
     i, j = np.indices((ROWS, COLUMNS))
     calls, sections = [], []
     for task in range(tasks):
-        a, b, c = (*random.choices(range(DATA), k=2), task if task < DATA else random.randrange(DATA))
+        a, b, c = (
+            *random.choices(range(DATA), k=2),
+            task if task < DATA else random.randrange(DATA),
+        )
         values[c] = (3 * values[a] + 5 * values[b] + values[c] + task + 7 * i + j) % 1009
         earlier = [f"e[{n}]" for n, one in enumerate(calls) if c in one or one[2] in (a, b)]
         wait = f"wait({' and '.join(earlier)}); " if earlier else ""

@@ -37,8 +37,8 @@ class Data(Project):
         self.component("peak", "mb:integer:out", source, inside=PEAK)
         for between, options in (("", ()), ("enddo par (i := 1; 60) do", ("--memory", "40M"))):
             self.application(
-                f"par (i := 1; 60) do compute make(m[i], i); {between} compute use(m[i], x[i]); enddo\n"
-                "compute peak(mb);",
+                f"par (i := 1; 60) do compute make(m[i], i); {between}\n"
+                "compute use(m[i], x[i]); enddo compute peak(mb);",
                 "mb:integer:out x:real:out:yes",
             )
             found = self.scalars("--ranks", 1, *options)
@@ -47,7 +47,9 @@ class Data(Project):
 
     def test_inputs(self):
         source = "x += n * v[1]; v[0] = 7;"
-        self.component("step", "n:integer:in x:real:inout v:vector:inout", source, inside=whole("v(2)"))
+        self.component(
+            "step", "n:integer:in x:real:inout v:vector:inout", source, inside=whole("v(2)")
+        )
         self.application("compute step(n, x, v);", "n:integer:in x:real:inout v:vector:inout")
         np.save(self.folder / "v; rm.npy", [0.0, 0.1])
         np.save(self.folder / "long.npy", [0.0, 0.1, 0.2])
@@ -73,13 +75,16 @@ class Order(Project):
     def meeting(self, name, nodes):
         """It ends only once every other member of the party has begun."""
         source = """char name[20]; sprintf(name, "here%d", own); fclose(fopen(name, "w"));
-for (int i = 0; i < party; i++) { sprintf(name, "here%d", i); while (access(name, F_OK)) usleep(999); }"""
+for (int i = 0; i < party; i++) { sprintf(name, "here%d", i);
+  while (access(name, F_OK)) usleep(999); }"""
         self.component(name, "own:integer:in party:integer:in", source, nodes=nodes, inside=SLEEPY)
 
     def test_gangs_of_mixed_sizes_fill_every_rank_at_once(self):
         self.meeting("one", 1)
         self.meeting("two", 2)
-        self.application("par compute one(0, 3); // compute two(1, 3); // compute one(2, 3); endpar")
+        self.application(
+            "par compute one(0, 3); // compute two(1, 3); // compute one(2, 3); endpar"
+        )
         self.succeed("--ranks", 4, "--time-limit", 30, "--retries", 0)
 
     def test_or_goes_on_with_whichever_event_comes_first(self):
@@ -95,7 +100,8 @@ for (int i = 0; i < party; i++) { sprintf(name, "here%d", i); while (access(name
         self.meeting("one", 1)
         self.component("nothing")
         self.application(
-            "par (i := 0; 1) do compute one(i, 2); seq (k := 1; 12000) do compute nothing(); enddo enddo"
+            "par (i := 0; 1) do compute one(i, 2);\n"
+            "seq (k := 1; 12000) do compute nothing(); enddo enddo"
         )
         self.succeed("--ranks", 2, "--time-limit", 30, "--retries", 0)
         self.assertEqual(len(self.facts("end")), 24002)
@@ -104,9 +110,12 @@ for (int i = 0; i < party; i++) { sprintf(name, "here%d", i); while (access(name
         self.meeting("one", 1)
         layout = distributed("block", 400000, "[i]:(i)", "v(400000)")
         self.component("make", "v:vector:out", "v[0] = 1;", nodes=2, inside=layout)
-        self.component("use", "v:vector:in x:real:out", "x = v[0] + v[200000];", inside=whole("v(400000)"))
+        self.component(
+            "use", "v:vector:in x:real:out", "x = v[0] + v[200000];", inside=whole("v(400000)")
+        )
         self.application(
-            "compute make(v); par compute one(0, 2); // compute use(v, x); compute one(1, 0); endpar",
+            "compute make(v); par compute one(0, 2);\n"
+            "// compute use(v, x); compute one(1, 0); endpar",
             "x:real:out",
         )
         self.assertEqual(self.scalars("--ranks", 2, "--time-limit", 30), {"x": "2"})
@@ -161,10 +170,16 @@ class Options(Project):
         self.assert_fails(self.flow("run", "--launcher", "true"), "1 tasks have not")
 
     def test_a_report(self):
-        self.assertIn("say (app.query:2)", self.succeed("--report", "run.html").stderr)
+        self.component("nap", source="usleep(20000);", nodes=2, inside=SLEEPY)
+        self.application("seq (i := 1; 4) do compute nap(); enddo")
+        self.assert_fails(self.flow("run", "--report", "absent/run.html"), "cannot write")
+        self.assertIn(
+            "nap (app.query:2)", self.succeed("--report", "run.html", "--ranks", 2).stderr
+        )
         self.assertGreater((self.folder / "run.html").stat().st_size, 10000)
         figures = json.loads(self.output(HEDDLE, "report", "run.trace", "--json"))
-        self.assertEqual(figures["workers"], 2)
+        self.assertEqual((figures["workers"], figures["tasks"]), (2, 16))
+        self.assertGreaterEqual(figures["critical_path"], 0.08)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@
 #include <sstream>
 #include <system_error>
 
+#include "../heddle/process.hpp"
+
 namespace heddle::directives {
 
 namespace fs = std::filesystem;
@@ -50,7 +52,7 @@ int run(const Command& command, const std::optional<fs::path>& log) {
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   std::signal(SIGINT, usual);
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return tool::status_for_shell(status);
 }
 
 std::optional<fs::path> find_program(const std::string& name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -15,6 +16,11 @@ namespace heddle::tool {
 inline std::filesystem::path installed(std::string_view from_bin) {
   const std::filesystem::path bin = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   return (bin / from_bin).lexically_normal();
+}
+
+/// From what waitpid gives.
+inline int status_for_shell(int status) {
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 /// Replaces this process, so that signals and the exit status are the program's own. It returns

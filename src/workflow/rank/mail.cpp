@@ -21,12 +21,16 @@ Mail::Letter Mail::receive() {
     to_self_.pop_front();
     return letter;
   }
+  return receive_any(communicator_, tag_);
+}
+
+Mail::Letter receive_any(MPI_Comm communicator, int tag) {
   int has_come = 0;
   MPI_Message message = MPI_MESSAGE_NULL;
   MPI_Status status;
   // A probe that finds nothing lets MPI make progress, but does not look again.
   for (int look = 0; look < 2 && has_come == 0; ++look) {
-    MPI_Improbe(MPI_ANY_SOURCE, tag_, communicator_, &has_come, &message, &status);
+    MPI_Improbe(MPI_ANY_SOURCE, tag, communicator, &has_come, &message, &status);
   }
   if (has_come == 0) {
     return nullptr;

@@ -35,4 +35,7 @@ class Mail {
   std::list<Sending> sending_;
 };
 
+/// The next message with that tag from any rank. Null if none has come.
+[[nodiscard]] Mail::Letter receive_any(MPI_Comm communicator, int tag);
+
 }  // namespace heddle::workflow

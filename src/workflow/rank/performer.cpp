@@ -10,8 +10,10 @@
 #include "platform/clock.hpp"
 #include "platform/disk.hpp"
 #include "platform/errors.hpp"
+#include "platform/polling.hpp"
 #include "workflow/rank/argument.hpp"
 #include "workflow/rank/layouts.hpp"
+#include "workflow/rank/mail.hpp"
 
 MPI_Comm heddle_flow_gang;
 
@@ -24,6 +26,24 @@ void seed_generators(Digest task, int member) {
   const auto seed = static_cast<unsigned>(digest_of(static_cast<std::uint64_t>(member), task));
   srandom(seed);
   srand48(seed);
+}
+
+/// The gang's next task gets the same communicator, and would take these for its own.
+void discard_unreceived_messages(MPI_Comm gang, const Warden& warden) {
+  MPI_Request meeting = MPI_REQUEST_NULL;
+  MPI_Ibarrier(gang, &meeting);
+  platform::poll_until({.spin = std::chrono::milliseconds(1)}, [&] {
+    int have_met = 0;
+    MPI_Test(&meeting, &have_met, MPI_STATUS_IGNORE);
+    return have_met != 0;
+  });
+  bool has_any = false;
+  while (receive_any(gang, MPI_ANY_TAG)) {
+    has_any = true;
+  }
+  if (has_any) {
+    warden.warn("has left MPI messages unreceived, which are dropped");
+  }
 }
 
 }  // namespace
@@ -112,6 +132,7 @@ void Performer::compute(Assignment& assignment, Report& report) {
   for (std::size_t at = 0; at < slots.size(); ++at) {
     arguments[at].store(slots[at], assignment.member, gang, report);
   }
+  discard_unreceived_messages(gang, warden_);
   if (!order.is_gang_kept) {
     MPI_Comm_free(&gang);
   }
@@ -134,6 +155,7 @@ void Performer::call(const Assignment& assignment, MPI_Comm gang, heddle_flow_ar
   if (routine.is_xmp) {
     xmp::finish_guest();
   }
+  fs::current_path(working_folder_);
 }
 
 void Performer::save(const Assignment& assignment, Report& report) try {

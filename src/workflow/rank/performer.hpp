@@ -39,6 +39,7 @@ class Performer {
   Buffers& buffers_;
   Warden& warden_;
   Capture capture_;
+  const fs::path working_folder_ = fs::current_path();  // A component may change it.
   std::map<Index, Library> libraries_;
   std::map<std::vector<int>, MPI_Comm> gangs_;
 };

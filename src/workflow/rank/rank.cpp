@@ -61,7 +61,7 @@ Rank::Rank(const Setup& setup, const Folder& folder, Warden& warden)
       orders_.send(letter, rank);
     }
   };
-  const auto warn = [&warden](const std::string& text) { warden.warn(text); };
+  const auto warn = [&warden](const std::string& text) { warden.warn_of_job(text); };
   Plan plan = unpacked<Plan>(std::as_bytes(std::span<const char>(read_whole(folder.plan()))));
   coordinator_.emplace(setup, std::move(plan), folder, hosts, Coordinator::Outlets{send, warn});
 }

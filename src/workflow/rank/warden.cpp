@@ -101,6 +101,10 @@ void Warden::send(Note::Gravity gravity, std::string text) const {
 
 void Warden::warn(std::string text) const { send(Note::Gravity::warning, std::move(text)); }
 
+void Warden::warn_of_job(std::string text) const {
+  Note{.text = std::move(text)}.send(standard_error_);
+}
+
 void Warden::fail(std::string text) const {
   send(Note::Gravity::error, std::move(text));
   dismiss();

@@ -18,9 +18,10 @@ class Warden {
   void begin(Index task, int member, double time_limit);
   void end();
 
-  // These two name the task that has begun, if any.
+  // These two are about the task that has begun, if any.
   void warn(std::string text) const;
   [[noreturn]] void fail(std::string text) const;
+  void warn_of_job(std::string text) const;
   /// The process is about to exit, with nothing more to say.
   void dismiss() const;
 

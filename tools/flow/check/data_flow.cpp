@@ -95,7 +95,7 @@ class DataChecker {
       const Component& component = *graph_.calls[access.call].statement->component;
       for (std::size_t at = 0; at < component.parameters.size(); ++at) {
         if (graph_.arguments[access.call][at] != datum || component.chosen == nullptr ||
-            component.parameters[at].kind != Kind::array) {
+            !component.chosen->distributions[at]) {
           continue;
         }
         const Implementation::Distribution& own = *component.chosen->distributions[at];

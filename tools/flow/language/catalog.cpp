@@ -81,18 +81,23 @@ void Catalog::add(Source source) {
 }
 
 const Component& Catalog::load(const fs::path& application, const std::vector<fs::path>& folders) {
-  const Element& root =
-      roots_.emplace_back(parse_xml(sources_.emplace_back(Source::read(application)), definitions_));
+  const Element& root = roots_.emplace_back(
+      parse_xml(sources_.emplace_back(Source::read(application)), definitions_));
   if (root.name != "application") {
     root.spot.fail(fmt::format("expected an <application>, and found <{}>", shown(root.name)));
   }
   root.allow({"name"}, {"params", "graph"});
-  definitions_.retire_overrides();
+  const std::map<std::string, std::string> overrides = definitions_.take_assigned();
   for (const fs::path& folder : folders) {
     add_folder(folder);
   }
   application_ = {root.value("name"), root.spot, read_parameters(root, true)};
   read_graph(root, application_);
+  for (const auto& [name, value] : overrides) {
+    if (!override_assignment(*application_.graph, name, value)) {
+      root.spot.fail(fmt::format("-D {0}: the graph has no plain assignment to '{0}'", name));
+    }
+  }
   for (const Fault& fault : unreadable_) {  // What is missing may be in one of them.
     findings_.add(fault, lacks_some_ ? Findings::Gravity::error : Findings::Gravity::warning);
   }

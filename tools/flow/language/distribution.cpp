@@ -82,7 +82,9 @@ Template read_template(const Element& element, const Implementation& owner) {
 void read_alignment(const Text& text, std::size_t dimensions, std::vector<Shape::Axis>& axes) {
   Lexer words(text);
   std::vector<std::string> subscripts;
+  bool is_bracketed = false;  // As a whole, which is how the form was first published.
   while (words.take("[")) {
+    is_bracketed = is_bracketed || (subscripts.empty() && words.take("["));
     subscripts.push_back(words.take("*") ? "*" : words.take_name("a subscript or '*'"));
     words.require("]");
   }
@@ -91,6 +93,9 @@ void read_alignment(const Text& text, std::size_t dimensions, std::vector<Shape:
         fmt::format("expected {} subscripts in square brackets, one for each of the array's "
                     "dimensions",
                     axes.size()));
+  }
+  if (is_bracketed) {
+    words.require("]");
   }
   words.require(":");
   words.require("(");

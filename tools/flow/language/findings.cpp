@@ -24,8 +24,7 @@ std::string Findings::text() const {
   }
   for (const auto& [key, finding] : found_) {
     all += finding.text;
-    all += finding.count > 1 ? fmt::format("\n  There are {} more like it.\n", finding.count - 1)
-                             : "\n";
+    all += finding.count > 1 ? fmt::format("\n  And {} more like it.\n", finding.count - 1) : "\n";
   }
   return all;
 }

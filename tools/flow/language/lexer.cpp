@@ -49,13 +49,8 @@ void Lexer::scan(std::size_t from) {
       return;
     }
   }
-  next_ = {Token::Kind::end, {}, position};
-  if (!rest.empty()) {
-    const bool is_placeholder = rest[0] == '@' || rest[0] == '$';
-    spot().fail(
-        fmt::format("cannot read '{}'{}", shown(rest.substr(0, rest.find_first_of(" ;,)\n"))),
-                    is_placeholder ? "; give a placeholder its value with -D NAME=value" : ""));
-  }
+  next_ = {rest.empty() ? Token::Kind::end : Token::Kind::unreadable,
+           rest.substr(0, rest.find_first_of(" ;,)\n")), position};
 }
 
 Token Lexer::take() {
@@ -102,6 +97,10 @@ void Lexer::require_end() const {
 }
 
 void Lexer::expected(std::string_view what) const {
+  if (next_.text.starts_with('@') || next_.text.starts_with('$')) {
+    spot().fail(
+        fmt::format("give the placeholder {} its value with -D NAME=value", shown(next_.text)));
+  }
   spot().fail(next_.kind == Token::Kind::end
                   ? fmt::format("expected {}, and found the end", what)
                   : fmt::format("expected {}, and found '{}'", what, shown(next_.text)));

@@ -9,7 +9,7 @@
 namespace heddle::flow {
 
 struct Token {
-  enum class Kind : std::uint8_t { name, integer, real, string, mark, end };
+  enum class Kind : std::uint8_t { name, integer, real, string, mark, unreadable, end };
 
   Kind kind = Kind::end;
   std::string_view text;

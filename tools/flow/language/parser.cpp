@@ -10,6 +10,7 @@ namespace heddle::flow {
 namespace {
 
 constexpr int deepest_nesting = 100;
+constexpr int most_syntax_faults = 100;
 
 enum Level : std::uint8_t { of_or, of_and, of_not, of_comparison, of_sum, of_product, of_operand };
 
@@ -48,10 +49,14 @@ bool ends_block(std::string_view word) {
          word == "endif";
 }
 
+bool starts_or_ends_statement(std::string_view word) {
+  constexpr std::array starts{"par", "seq", "if", "compute", "wait", "notify"};
+  return ends_block(word) || std::ranges::find(starts, word) != starts.end();
+}
+
 bool is_keyword(std::string_view word) {
-  constexpr std::array others{"par",  "seq",    "do",  "if", "then", "compute",
-                              "wait", "notify", "and", "or", "not"};
-  return ends_block(word) || std::ranges::find(others, word) != others.end();
+  constexpr std::array others{"do", "then", "and", "or", "not"};
+  return starts_or_ends_statement(word) || std::ranges::find(others, word) != others.end();
 }
 
 void check_condition(const Expression& condition) {
@@ -64,6 +69,21 @@ void check_condition(const Expression& condition) {
   std::ranges::for_each(condition.operands, check_condition);
 }
 
+Statement* first_assignment(Block& block, Index name) {
+  for (Statement& statement : block) {
+    if (statement.kind == Statement::Kind::assignment && statement.expressions[0].name == name &&
+        statement.expressions[0].operands.empty()) {
+      return &statement;
+    }
+    for (Block& inner : statement.blocks) {
+      if (Statement* const found = first_assignment(inner, name)) {
+        return found;
+      }
+    }
+  }
+  return nullptr;
+}
+
 class Parser {
  public:
   Parser(Lexer& words, Program& program) : words_(words), program_(program) {}
@@ -71,8 +91,10 @@ class Parser {
   Block block() {
     Block statements;
     while (!ends_block(words_.next().text)) {
-      if (!words_.take(";")) {
+      if (words_.is_at("par") || words_.is_at("seq") || words_.is_at("if")) {
         statements.push_back(statement());
+      } else if (!words_.take(";")) {
+        add_simple_statement(statements);
       }
     }
     return statements;
@@ -98,6 +120,8 @@ class Parser {
     }
     return chain;
   }
+
+  directives::Faults faults;
 
  private:
   /// It bounds the recursion here, and in all that reads the result.
@@ -204,6 +228,23 @@ class Parser {
     return all;
   }
 
+  /// After a fault in one of these, the structure still holds, so the rest can be read.
+  void add_simple_statement(Block& statements) {
+    const std::size_t start = words_.next().position;
+    try {
+      statements.push_back(statement());
+    } catch (const Fault& fault) {
+      if (++fault_count_ > most_syntax_faults) {
+        throw;
+      }
+      faults.add(fault.what());
+      while (words_.next().position == start ||
+             !(words_.is_at(";") || starts_or_ends_statement(words_.next().text))) {
+        words_.take();
+      }
+    }
+  }
+
   Statement statement() {
     const Nesting nesting(*this);
     Statement made{.spot = words_.spot()};
@@ -308,6 +349,7 @@ class Parser {
   Lexer& words_;
   Program& program_;
   int depth_ = 0;
+  int fault_count_ = 0;
 };
 
 }  // namespace
@@ -322,10 +364,27 @@ Index Program::number_of(const std::string& name) {
 
 void parse_graph(const Text& text, Program& into) {
   Lexer words(text);
-  into.body = Parser(words, into).block();
-  if (words.next().kind != Token::Kind::end) {
-    words.spot().fail(fmt::format("this '{}' belongs to nothing that is open", words.next().text));
+  Parser parser(words, into);
+  parser.faults.attempt([&] {
+    into.body = parser.block();
+    if (words.next().kind != Token::Kind::end) {
+      words.spot().fail(
+          fmt::format("this '{}' belongs to nothing that is open", words.next().text));
+    }
+  });
+  parser.faults.throw_if_any();
+}
+
+bool override_assignment(Program& program, const std::string& name, const std::string& value) {
+  Statement* const assignment = first_assignment(program.body, program.number_of(name));
+  if (assignment != nullptr) {
+    Text text(assignment->spot);
+    text.append(value, assignment->expressions[1].spot.offset);
+    Lexer words(text);
+    assignment->expressions[1] = Parser(words, program).expression();
+    words.require_end();
   }
+  return assignment != nullptr;
 }
 
 std::int64_t take_number(Lexer& words) {

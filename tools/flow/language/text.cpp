@@ -1,45 +1,15 @@
 #include "language/text.hpp"
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <cctype>
 
 #include "workflow/folder.hpp"
+#include "workflow/recode.hpp"
 
 namespace heddle::flow {
 namespace {
 
 constexpr std::uintmax_t most_file_bytes = std::uintmax_t{64} << 20U;
-
-std::string from_utf16(std::string bytes) {
-  std::string text(2 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t left = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  iconv(converter, &from, &left, &to, &room);
-  iconv_close(converter);
-  text.resize(text.size() - room);
-  return text;
-}
-
-bool is_word_letter(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-}
-
-/// With the marks that are often around a placeholder: `@N@`, `${N}` or `$N`.
-std::pair<std::size_t, std::size_t> with_marks(std::string_view all, std::size_t begin,
-                                               std::size_t end) {
-  for (const auto& [before, after] :
-       {std::pair<std::string_view, std::string_view>("@", "@"), {"${", "}"}, {"$", ""}}) {
-    if (all.substr(0, begin).ends_with(before) && all.substr(end).starts_with(after)) {
-      return {begin - before.size(), end + after.size()};
-    }
-  }
-  return {begin, end};
-}
 
 }  // namespace
 
@@ -52,7 +22,8 @@ Source Source::read(const fs::path& file) {
 
 Source::Source(fs::path its_path, std::string_view bytes) : path(std::move(its_path)) {
   const bool is_utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  const std::string converted = is_utf16 ? from_utf16(std::string(bytes)) : "";
+  const std::string converted =
+      is_utf16 ? workflow::recode(std::string(bytes), "UTF-16", "UTF-8") : "";
   bytes = is_utf16 ? converted : bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     if (bytes[at] == '\0') {
@@ -100,53 +71,8 @@ Spot Text::spot_at(std::size_t position) const {
   return {start_.source, static_cast<std::uint32_t>(origin + position - first)};
 }
 
-void Definitions::add(const std::string& definition) {
-  const std::size_t sign = definition.find('=');
-  if (sign == std::string::npos || !is_identifier(definition.substr(0, sign)) ||
-      definition.find('\n') != std::string::npos) {
-    throw std::invalid_argument(fmt::format(
-        "-D needs NAME=value on one line, with a name as in C, and not '{}'", shown(definition)));
-  }
-  all_[definition.substr(0, sign)] = {definition.substr(sign + 1)};
-}
-
-Text Definitions::applied_to(const Text& text) {
-  const std::string_view all = text.letters();
-  Text result(text.spot_at(0));
-  std::size_t copied = 0;
-  for (std::size_t begin = 0, end = 0; begin < all.size() && !all_.empty(); begin = end + 1) {
-    end = static_cast<std::size_t>(std::ranges::find_if_not(all.substr(begin), is_word_letter) -
-                                   all.begin());
-    const auto found = all_.find(all.substr(begin, end - begin));
-    if (found == all_.end()) {
-      continue;
-    }
-    if (all.substr(std::min(all.find_first_not_of(" \t", end), all.size())).starts_with(":=")) {
-      found->second.is_assigned = true;
-      continue;
-    }
-    const auto [first, past] = with_marks(all, begin, end);
-    result.append(text, copied, first);
-    result.append(found->second.value, text.spot_at(first).offset);
-    found->second.is_used = true;
-    copied = past;
-  }
-  result.append(text, copied, all.size());
-  return result;
-}
-
-void Definitions::retire_overrides() {
-  std::erase_if(all_, [](const auto& entry) { return entry.second.is_assigned; });
-}
-
-std::vector<std::string> Definitions::unused_names() const {
-  std::vector<std::string> names;
-  for (const auto& [name, definition] : all_) {
-    if (!definition.is_used) {
-      names.push_back(name);
-    }
-  }
-  return names;
+bool is_word_letter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
 bool is_identifier(std::string_view word) {

@@ -61,27 +61,7 @@ class Text {
   std::map<std::size_t, std::size_t> origins_;  // Of each run of letters, by its position.
 };
 
-/// What `-D NAME=value` has given.
-class Definitions {
- public:
-  /// Throws std::invalid_argument unless it is NAME=value.
-  void add(const std::string& definition);
-  /// Replaces whole words, but not the target of a `:=`. So a definition overrides an assignment.
-  [[nodiscard]] Text applied_to(const Text& text);
-  /// Those that have overridden an assignment no longer apply: a component's `n` is its own.
-  void retire_overrides();
-  [[nodiscard]] std::vector<std::string> unused_names() const;
-
- private:
-  struct Definition {
-    std::string value;
-    bool is_used = false;
-    bool is_assigned = false;
-  };
-
-  std::map<std::string, Definition, std::less<>> all_;
-};
-
+[[nodiscard]] bool is_word_letter(char letter);
 [[nodiscard]] bool is_identifier(std::string_view word);
 [[nodiscard]] std::string trimmed(std::string_view text);
 /// For a message: short, and with no control characters.

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "language/text.hpp"
+#include "language/definitions.hpp"
 
 namespace heddle::flow {
 

@@ -20,16 +20,39 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t most_output_bytes = std::size_t{1} << 20U;
 
+/// The command may be a script, which would pass no signal on. So this parent of its, in the same
+/// group, sends SIGTERM to them all. It ends as the command does.
+[[noreturn]] void keep(pid_t command) {
+  prctl(PR_SET_NAME, "flow-keeper");
+  close_range(3, ~0U, 0);  // The run's lock must end with the run.
+  sigset_t wanted;
+  sigemptyset(&wanted);
+  sigaddset(&wanted, SIGCHLD);
+  sigaddset(&wanted, SIGTERM);
+  int status = 0;
+  while (waitpid(command, &status, WNOHANG) == 0) {
+    if (sigwaitinfo(&wanted, nullptr) == SIGTERM) {
+      kill(0, SIGTERM);
+      sigdelset(&wanted, SIGTERM);
+    }
+  }
+  _exit(tool::status_for_shell(status));
+}
+
 /// It gets a group of its own, so that Ctrl-C reaches only this process, which ends it in order.
 [[noreturn]] void become_child(const Command& command, const std::filesystem::path& folder,
                                int output, pid_t parent, const sigset_t& mask) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
-  sigprocmask(SIG_SETMASK, &mask, nullptr);
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
-  if (getppid() == parent && (folder.empty() || chdir(folder.c_str()) == 0)) {
+  const pid_t own = getppid() == parent ? fork() : -1;
+  if (own > 0) {
+    keep(own);
+  }
+  sigprocmask(SIG_SETMASK, &mask, nullptr);
+  if (own == 0 && (folder.empty() || chdir(folder.c_str()) == 0)) {
     fmt::print(stderr, "cannot run {}: {}\n", command.front(), tool::become(command).message());
   }
   _exit(127);
@@ -94,8 +117,7 @@ std::optional<Children::Ending> Children::reap() {
     if (auto child = running_.extract(ended)) {
       gather(child.mapped());
       close(child.mapped().pipe);
-      return Ending{ended, WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-                    std::move(child.mapped().output)};
+      return Ending{ended, tool::status_for_shell(status), std::move(child.mapped().output)};
     }
   }
   return std::nullopt;
@@ -144,7 +166,7 @@ std::vector<pid_t> Children::descendants() const {
 /// A launcher first gets a moment to end its ranks on other hosts, and to remove its files.
 void Children::end_all() noexcept {
   for (const auto& [process, child] : running_) {
-    kill(-process, SIGTERM);
+    kill(process, SIGTERM);
   }
   const auto start = std::chrono::steady_clock::now();
   while (!running_.empty() && std::chrono::steady_clock::now() < start + 3s) {

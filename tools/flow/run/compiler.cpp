@@ -45,6 +45,18 @@ std::vector<fs::path> prerequisites_in(const fs::path& makefile) {
   return {words.begin() + (words.empty() ? 0 : 1), words.end()};
 }
 
+/// The linker escapes no spaces, but gives each file an empty rule on a line of its own.
+std::vector<fs::path> linkers_inputs_in(const fs::path& makefile) {
+  std::vector<fs::path> files;
+  std::ifstream stream(makefile);
+  for (std::string line; std::getline(stream, line);) {
+    if (line.ends_with(':')) {
+      files.emplace_back(line.substr(0, line.size() - 1));
+    }
+  }
+  return files;
+}
+
 class Build {
  public:
   Build(const Component& its_component, const fs::path& cache)
@@ -87,9 +99,8 @@ class Build {
     for (const fs::path& header : prerequisites_in(draft("d"))) {
       list += header.stem() != key_ ? header.native() + '\n' : "";
     }
-    for (const fs::path& part : prerequisites_in(draft("ld"))) {
-      const bool is_copied_in = part.extension() == ".a" || part.extension() == ".o";
-      if (is_copied_in && !part.native().starts_with("/usr/") && fs::exists(folder_ / part)) {
+    for (const fs::path& part : linkers_inputs_in(draft("ld"))) {
+      if (is_users(part)) {
         list += part.native() + '\n';
       }
     }
@@ -116,6 +127,19 @@ class Build {
     return cache_ / fmt::format("{}.{}.{}.partial", key_, getpid(), extension);
   }
 
+  /// A library that the catalog leads to, and that is not the system's.
+  [[nodiscard]] bool is_users(const fs::path& library) const {
+    const auto leads_there = [&](const std::string& flag) {
+      const fs::path named = flag.substr(flag.starts_with("-L") ? 2 : 0);
+      std::error_code absent;
+      return !named.empty() &&
+             (fs::equivalent(folder_ / named, folder_ / library, absent) ||
+              fs::equivalent(folder_ / named, (folder_ / library).parent_path(), absent));
+    };
+    return !library.native().starts_with("/usr/lib") &&
+           std::ranges::any_of(own_.link_flags, leads_there);
+  }
+
   [[nodiscard]] Library library_for(const std::string& list) const {
     Digest included = 0;
     std::istringstream lines(list);
@@ -137,6 +161,9 @@ class Build {
                   "-DMPICH_SKIP_MPICXX"};
     if (own_.language == Language::xmp) {
       flags.emplace_back("--xmp");
+    }
+    if (text_.find("pragma omp") != std::string::npos || text_.find("omp.h") != std::string::npos) {
+      flags.emplace_back("-fopenmp");
     }
     append(flags,
            own_.language == Language::cxx ? Command{"-std=c++20"} : Command{"-Werror=return-type"});

@@ -9,7 +9,7 @@ namespace heddle::flow {
 
 struct Library {
   fs::path file;
-  Digest included = 0;  // Of the user's headers and archives that went into it.
+  Digest included = 0;  // Of the user's headers and libraries that went into it.
 };
 
 using Libraries = std::map<const Component*, Library>;

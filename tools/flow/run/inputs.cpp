@@ -67,6 +67,9 @@ void check_array(const fs::path& file, const Shape* shape) try {
 
 /// The user's function may add to the name, so this takes every file that starts with it.
 Digest digest_of_own(const fs::path& name) {
+  if (fs::exists(name)) {
+    return workflow::digest_of_value(name);
+  }
   std::set<fs::path> files;
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(name.parent_path(), absent)) {
@@ -79,7 +82,7 @@ Digest digest_of_own(const fs::path& name) {
     throw std::runtime_error("there is no file " + name.native());
   }
   Digest digest = 0;
-  for (const fs::path& file : fs::is_regular_file(name) ? std::set{name} : files) {
+  for (const fs::path& file : files) {
     digest = workflow::digest_of_file(file, digest);
   }
   return digest;

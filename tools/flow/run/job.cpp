@@ -2,6 +2,7 @@
 
 #include <fstream>
 #include <iomanip>
+#include <set>
 #include <sstream>
 
 #include "heddle/process.hpp"
@@ -22,7 +23,8 @@ void set_open_mpi_defaults() {
                                     {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
                                     {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
                                     {"OMPI_MCA_hwloc_base_binding_policy", "none"},
-                                    {"OMPI_MCA_odls_base_sigkill_timeout", "0"}, {"OMPI_MCA_opal_signal", ""}}) {
+                                    {"OMPI_MCA_odls_base_sigkill_timeout", "0"},
+                                    {"OMPI_MCA_opal_signal", ""}}) {
     setenv(name, value, 0);
   }
 }
@@ -38,6 +40,17 @@ std::string last_lines(std::istream& text) {
   return lines.empty() ? "" : fmt::format(":\n  {}", fmt::join(lines, "\n  "));
 }
 
+/// So that the next attempt does not overwrite it.
+fs::path set_aside(const fs::path& log) {
+  fs::path kept;
+  for (int number = 1; kept.empty() || fs::exists(kept); ++number) {
+    kept = fs::path(log).replace_extension(fmt::format("failure{}.log", number));
+  }
+  std::error_code fault;
+  fs::rename(log, kept, fault);
+  return fault ? log : kept;
+}
+
 class Listener {
  public:
   Listener(const Graph& graph, const Plan& plan, const Folder& folder)
@@ -51,8 +64,7 @@ class Listener {
       if (!note) {
         others_ += line + '\n';
       } else if (note->gravity == Note::Gravity::warning) {
-        progress.clear();
-        fmt::print(stderr, "heddle: warning: {}\n", note->text);
+        warn(*note);
       } else if (!fault) {
         fault = note;
       }
@@ -80,13 +92,23 @@ class Listener {
   std::optional<Note> fault;
 
  private:
+  /// Only the first of each wording.
+  void warn(const Note& note) {
+    if (warnings_.insert(note.text).second) {
+      const bool is_tasks = note.task < plan_.tasks.size();
+      progress.clear();
+      fmt::print(stderr, "heddle: warning: {}{}\n",
+                 is_tasks ? graph_.describe(note.task) + ' ' : "", note.text);
+    }
+  }
+
   [[nodiscard]] std::string explain(const Note& note) const {
     if (note.task >= plan_.tasks.size()) {
       return (note.gravity == Note::Gravity::crash ? "a rank that was running no task " : "") +
              note.text;
     }
     const std::span<const char> label = plan_.labels[note.task];
-    const fs::path log = folder_.log({label.data(), label.size()}, note.member);
+    const fs::path log = set_aside(folder_.log({label.data(), label.size()}, note.member));
     std::ifstream text(log);
     text.seekg(-4096, std::ios::end);
     text.clear();
@@ -98,6 +120,7 @@ class Listener {
   const Plan& plan_;
   const Folder& folder_;
   std::string others_;
+  std::set<std::string> warnings_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 namespace heddle::flow {
 namespace {
@@ -22,16 +23,35 @@ void put(const fs::path& from, const fs::path& to, bool may_link, const Folder& 
 
 void put_value(const Graph::Datum& datum, const Plan& plan, Index value, const Folder& folder) {
   const fs::path target = folder.root / file_name_for(datum);
-  if (plan.values[value].origin == Plan::Origin::input) {
-    put(plan.texts[value], target, false, folder);
-    return;
+  const bool is_input = plan.values[value].origin == Plan::Origin::input;
+  const fs::path home =
+      is_input ? fs::path(plan.texts[value]) : folder.value(plan.values[value].identity);
+  const bool is_exported = !is_input && datum.application->kind == Kind::own;
+  const std::string given_name = is_exported ? home / workflow::exported_name : home;
+  for (const fs::path& file : workflow::files_of(home)) {
+    if (!file.native().starts_with(given_name)) {
+      throw std::runtime_error(
+          fmt::format("the type of {} has exported {}, whose name must start with {}", datum.name,
+                      file.native(), given_name));
+    }
+    const fs::path named = target.native() + file.native().substr(given_name.size());
+    fs::create_directories(named.parent_path());
+    put(file, named, !is_input, folder);
   }
-  for (const fs::path& file : workflow::files_of(folder.value(plan.values[value].identity))) {
-    const std::string name = file.filename();
-    const std::string added = name.starts_with(workflow::exported_name)
-                                  ? name.substr(workflow::exported_name.size())
-                                  : "";
-    put(file, target.native() + added, true, folder);
+}
+
+/// They would pass for this run's.
+void warn_of_earlier_elements(const std::set<std::string>& names, const Folder& folder) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder.root)) {
+    const std::string name = entry.path().filename();
+    const std::string start = name.substr(0, name.find('[') + 1);
+    const auto sibling = names.lower_bound(start);
+    if (!start.empty() && name.ends_with("].npy") && !names.contains(name) &&
+        sibling != names.end() && sibling->starts_with(start)) {
+      fmt::print(stderr, "heddle: warning: {}, and perhaps more, is from an earlier run\n",
+                 entry.path().native());
+      return;
+    }
   }
 }
 
@@ -39,14 +59,17 @@ void put_value(const Graph::Datum& datum, const Plan& plan, Index value, const F
 
 void publish(const Graph& graph, const Lineage& lineage, const Plan& plan, const Folder& folder) {
   std::string lines;
+  std::set<std::string> files;
   for (const Index value : lineage.results) {
     const Graph::Datum& datum = graph.data[lineage.sources[value].datum];
     if (is_scalar(lineage.sources[value].kind)) {
       lines += fmt::format("{} = {}\n", datum.name, plan.texts[value]);
     } else {
       put_value(datum, plan, value, folder);
+      files.insert(file_name_for(datum));
     }
   }
+  warn_of_earlier_elements(files, folder);
   fmt::print("{}", lines);
   if (std::fflush(stdout) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot print the results");

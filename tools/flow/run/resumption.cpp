@@ -51,8 +51,7 @@ Resumption::Cause Resumption::own_cause(Index task) const {
   const auto then = journal_.components.find(name);
   // On other ranks another implementation may be chosen, and the first one's results still count.
   if (then == journal_.components.end() || then->second.text != now.text ||
-      (then->second.implementation == now.implementation &&
-       then->second.included != now.included)) {
+      then->second.included != now.included) {
     return Cause::component;
   }
   return end->second.arguments == own.arguments ? Cause::finished : Cause::arguments;

@@ -70,6 +70,10 @@ class Run {
     if (!lock_.try_alone()) {
       throw std::runtime_error(fmt::format("another run is using {}", options.out));
     }
+    if (!options.report.empty() &&
+        access(fs::absolute(options.report).parent_path().c_str(), W_OK) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write " + options.report);
+    }
     if (!options.resumes) {
       std::ranges::for_each(logs_in(folder_), [](const fs::path& log) { fs::remove(log); });
     }
@@ -82,8 +86,7 @@ class Run {
     auto routine = setup_.routines.begin();
     for (const Component* component : workflow_.components()) {
       routine++->library = libraries.at(component).file;
-      components_[component->name] = {component->text, component->chosen->name,
-                                      libraries.at(component).included};
+      components_[component->name] = {component->text, libraries.at(component).included};
     }
   }
 
@@ -145,8 +148,9 @@ class Run {
   void await_earlier_ranks(const FileLock& lock) {
     for (const auto deadline = platform::Clock::now() + 30s; !lock.try_alone();) {
       if (platform::Clock::now() > deadline) {
-        throw std::runtime_error(
-            fmt::format("the ranks of an earlier run are still using {}", options_.out));
+        throw std::runtime_error(fmt::format(
+            "the ranks of an earlier run are still using {}; end the processes named flow-rank",
+            options_.out));
       }
       static_cast<void>(children_.await(20ms));
     }

@@ -73,11 +73,8 @@ class Timeline {
     ranks_.front().add(0, Event::wait, {only_scope, field(trace::Reason::tasks)});
     std::int64_t end = 0;
     for (const Index task : tasks) {
-      const Journal::End& its = end_of(task);
-      run(2 * task, moving_site(), start_of(task).ranks, start_of(task).time,
-          its.time - its.computing);
-      run((2 * task) + 1, site_of(task), start_of(task).ranks, its.time - its.computing, its.time);
-      end = std::max(end, its.time);
+      run(task);
+      end = std::max(end, end_of(task).time);
     }
     ranks_.front().add(end, Event::resume);
     std::ranges::for_each(ranks_, &Stream::flush);
@@ -115,15 +112,11 @@ class Timeline {
     return releasers;
   }
 
-  /// A site for the task, and the next for its gang.
   std::uint64_t site_for(const void* key, const std::string& name, Spot spot) {
-    const auto [entry, is_new] = sites_.try_emplace(key, 2 * sites_.size());
+    const auto [entry, is_new] = sites_.try_emplace(key, sites_.size());
     if (is_new) {
-      std::uint64_t site = entry->second;
-      for (const trace::Construct construct : {trace::Construct::task, trace::Construct::region}) {
-        process_.add(0, Event::site, {field(construct)}, {name, "", ""});
-        process_.add(0, Event::source, {site++, spot.place().line}, {name, spot.place().file});
-      }
+      process_.add(0, Event::site, {field(trace::Construct::task)}, {name, "", ""});
+      process_.add(0, Event::source, {entry->second, spot.place().line}, {name, spot.place().file});
       process_.flush();
     }
     return entry->second;
@@ -136,47 +129,52 @@ class Timeline {
 
   std::uint64_t moving_site() { return site_for(this, "moving data", workflow_.application->spot); }
 
+  /// Of a member's first task. Its second is the next.
+  [[nodiscard]] std::uint64_t number_of(Index task, int rank) const {
+    return 1 + (2 * ((task * ranks_.size()) + static_cast<std::size_t>(rank)));
+  }
+
+  /// Each value has a cell, and each task two. Its members share them as `concurrent`.
   void spawn(Index task, Index releaser) {
-    const auto cell = [](std::size_t number, bool writes_it) {
-      return detail::access{{number + 1, 1},
-                            writes_it ? detail::groups::exclusive : detail::groups::readers};
+    using detail::groups::concurrent;
+    using detail::groups::readers;
+    const auto cell = [](std::size_t number, detail::access_group group) {
+      return detail::access{{number + 1, 1}, group};
     };
-    const std::size_t first_task = plan_.values.size();
-    std::vector before{cell(first_task + task, true)};
-    std::vector during = before;
+    const auto cells_of = [&](Index one) { return plan_.values.size() + (2 * std::size_t{one}); };
+    std::vector moving{cell(cells_of(task), concurrent)};
+    std::vector computing{cell(cells_of(task), readers), cell(cells_of(task) + 1, concurrent)};
     if (releaser != none) {
-      before.push_back(cell(first_task + releaser, false));
+      moving.push_back(cell(cells_of(releaser) + 1, readers));
     }
     for (const auto [datum, read, written] : plan_.uses[task]) {
       if (datum != none && read != none) {
-        before.push_back(cell(read, false));
+        moving.push_back(cell(read, readers));
       }
       if (written != none) {
-        during.push_back(cell(written, true));
+        computing.push_back(cell(written, concurrent));
       }
     }
-    const std::uint64_t number = 2 * std::uint64_t{task};
-    ranks_.front().add(0, Event::spawn, {number + 1, only_scope, moving_site(), 0}, {""}, before);
-    ranks_.front().add(0, Event::spawn, {number + 2, only_scope, site_of(task), 0}, {""}, during);
+    Stream& creator = ranks_.front();
+    for (const int rank : start_of(task).ranks) {
+      creator.add(0, Event::spawn, {number_of(task, rank), only_scope, moving_site(), 0}, {""},
+                  moving);
+    }
+    for (const int rank : start_of(task).ranks) {
+      creator.add(0, Event::spawn, {number_of(task, rank) + 1, only_scope, site_of(task), 0}, {""},
+                  computing);
+    }
   }
 
-  void run(std::uint64_t number, std::uint64_t site, const std::vector<int>& gang,
-           std::int64_t from, std::int64_t to) {
-    const auto stream_of = [&](std::size_t member) -> auto& {
-      return ranks_[static_cast<std::size_t>(gang[member])];
-    };
-    const std::uint64_t region = only_scope + 1 + number;
-    stream_of(0).add(from, Event::start, {number + 1});
-    if (gang.size() > 1) {
-      stream_of(0).add(from, Event::fork, {region, site + 1, gang.size()});
-      for (std::size_t member = 0; member < gang.size(); ++member) {
-        const std::int64_t margin = member > 0 ? 1 : 0;  // Within the fork, for the reader.
-        stream_of(member).add(from + margin, Event::member, {region, member});
-        stream_of(member).add(std::max(to - 2, from + margin), Event::end);
-      }
-      stream_of(0).add(std::max(to - 1, from), Event::resume);
+  void run(Index task) {
+    const Journal::End& end = end_of(task);
+    for (const int rank : start_of(task).ranks) {
+      Stream& stream = ranks_[static_cast<std::size_t>(rank)];
+      stream.add(start_of(task).time, Event::start, {number_of(task, rank)});
+      stream.add(end.time - end.computing - 1, Event::end);
+      stream.add(end.time - end.computing, Event::start, {number_of(task, rank) + 1});
+      stream.add(end.time, Event::end);
     }
-    stream_of(0).add(std::max(to - 1, from), Event::end);
   }
 
   const Workflow& workflow_;

@@ -33,13 +33,16 @@ class Wrapper {
       declare_arrays();
     }
     add(own_.header);
+    // There, YML's `real` hides the standard library's.
+    const bool is_cxx = own_.language == Language::cxx;
+    text_ += is_cxx ? "namespace yml {\n" : "";
     add(own_.spot, "static void heddle_run(struct heddle_flow_argument* heddle_arguments) {");
     for (std::size_t at = 0; at < parameters_.size(); ++at) {
       declare_variable(at);
     }
     text_ += "{\n";
     add(own_.source);
-    add(own_.source.spot_at(own_.source.letters().size()), "}}");
+    add(own_.source.spot_at(own_.source.letters().size()), is_cxx ? "}}}" : "}}");
     add(own_.footer);
     describe_component();
     return text_;
@@ -66,7 +69,12 @@ class Wrapper {
   void include_types() {
     std::set<std::string> types;
     for (const Parameter& parameter : parameters_) {
-      if (parameter.kind == Kind::own && types.insert(parameter.type).second) {
+      if (!types.insert(parameter.type).second) {
+        continue;
+      }
+      if (parameter.kind == Kind::array && own_.language != Language::cxx) {
+        add(own_.spot, fmt::format("typedef double XMP_{0}, *{0};", parameter.type));
+      } else if (parameter.kind == Kind::own) {
         add(own_.spot, fmt::format("#include \"{}{}\"", parameter.type,
                                    own_.language == Language::cxx ? ".type.hh" : ".xmptype.h"));
         add(own_.spot, fmt::format("HEDDLE_FLOW_TYPE({});", parameter.type));

@@ -3,7 +3,6 @@
 #define HEDDLE_COMPONENT_H
 
 #include <heddle/detail/flow.h>
-#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,8 +45,6 @@ static inline void heddle_keep_real(struct heddle_flow_scalar* last) {
 
 typedef int integer;
 typedef double real;
-typedef double XMP_Matrix;
-typedef double XMP_vector;
 
 static inline void heddle_keep_string(struct heddle_flow_scalar* last) {
   heddle_flow_set_string(last->argument, *(char* const*)last->variable);
@@ -66,6 +63,7 @@ static inline void heddle_keep_string(struct heddle_flow_scalar* last) {
 
 #else
 
+#include <math.h>
 #include <unistd.h>
 
 #include <iostream>
