@@ -49,8 +49,12 @@ def empty(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     jobs = [run(runtimes, HERE / "empty.query", "-DTASKS=100000") for _ in range(rounds)]
     rate = median(100_000 / job.seconds for job in jobs)
     first, last = (
-        median(10_000 / (job.ends[at + 10_000] - job.ends[at]) for job in jobs)
-        for at in (0, 89_999)
+        median(
+            1000 / (job.ends[at + 999] - job.ends[at])
+            for job in jobs
+            for at in range(tenth, tenth + 10_000, 1000)
+        )
+        for tenth in (0, 90_000)
     )
     yield Row(
         "100,000 empty tasks of 2 ranks",
