@@ -61,7 +61,7 @@ std::string read_whole(const fs::path& file) {
 void write_whole(const fs::path& file, std::string_view contents) {
   const fs::path draft = fmt::format("{}.{}.partial", file.native(), getpid());
   std::ofstream stream(draft, std::ios::binary);
-  stream.write(contents.data(), std::ssize(contents));
+  stream << contents;
   stream.close();
   if (!stream || rename(draft.c_str(), file.c_str()) != 0) {
     const int cause = errno;
@@ -85,5 +85,7 @@ bool FileLock::try_alone() const noexcept {
 }
 
 void FileLock::share() const noexcept { flock(descriptor_, LOCK_SH); }
+
+void FileLock::release() const noexcept { flock(descriptor_, LOCK_UN); }
 
 }  // namespace heddle::workflow

@@ -52,6 +52,7 @@ class FileLock {
 
   [[nodiscard]] bool try_alone() const noexcept;
   void share() const noexcept;
+  void release() const noexcept;
 
  private:
   int descriptor_;

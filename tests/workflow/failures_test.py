@@ -105,6 +105,11 @@ class Resuming(Chain):
         process.kill()
         self.wait_until(lambda: not processes_of(self.folder))
 
+    def test_a_launcher_that_never_ends(self):
+        self.write("launch", f'trap "" TERM; {MPIEXEC} "$@"; tail -f "$PWD/launch"')
+        self.succeed("--launcher", "sh launch", "--retries", 0)
+        self.assertEqual((self.result(), processes_of(self.folder)), (6, []))
+
     def test_a_damaged_or_later_journal(self):
         self.succeed()
         journal = self.folder / "out/.heddle/journal"

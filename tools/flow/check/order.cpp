@@ -44,10 +44,11 @@ class Sequencer {
       order_.positions[node] = count_of(order_.nodes);
       order_.nodes.push_back(node);
       for (const Index later : graph_.successors[node]) {
-        if (needs_[later] > 0) {
-          order_.excuses[later] = std::max(order_.excuses[later], order_.excuses[node]);
+        if (needs_[later] == 0) {
+          continue;
         }
-        if (needs_[later] > 0 && --needs_[later] == 0) {
+        order_.excuses[later] = std::max(order_.excuses[later], order_.excuses[node]);
+        if (--needs_[later] == 0) {
           ready_.push(later);
         }
       }

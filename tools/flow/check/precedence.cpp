@@ -37,6 +37,7 @@ class Sweep {
         const std::unordered_map<Index, std::size_t>& sources, Index first, Index last)
       : graph_(graph), order_(order), first_(first), needs_(last - first + 1, ~Sources()) {
     std::vector<std::pair<Index, std::size_t>> bits;
+    bits.reserve(sources.size() + 1);
     for (const auto& [node, bit] : sources) {
       bits.emplace_back(order.positions[node] - first, bit);
     }

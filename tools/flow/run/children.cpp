@@ -18,10 +18,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// For a launcher to end its ranks on other hosts, and to remove its files.
+constexpr std::chrono::seconds grace{3};
 constexpr std::size_t most_output_bytes = std::size_t{1} << 20U;
 
 /// The command may be a script, which would pass no signal on. So this parent of its, in the same
-/// group, sends SIGTERM to them all. It ends as the command does.
+/// group, sends SIGTERM to them all, and later SIGKILL. It ends as the command does.
 [[noreturn]] void keep(pid_t command) {
   prctl(PR_SET_NAME, "flow-keeper");
   close_range(3, ~0U, 0);  // The run's lock must end with the run.
@@ -29,11 +31,17 @@ constexpr std::size_t most_output_bytes = std::size_t{1} << 20U;
   sigemptyset(&wanted);
   sigaddset(&wanted, SIGCHLD);
   sigaddset(&wanted, SIGTERM);
+  sigaddset(&wanted, SIGALRM);
+  sigprocmask(SIG_BLOCK, &wanted, nullptr);
   int status = 0;
   while (waitpid(command, &status, WNOHANG) == 0) {
-    if (sigwaitinfo(&wanted, nullptr) == SIGTERM) {
+    const int number = sigwaitinfo(&wanted, nullptr);
+    if (number == SIGTERM) {
       kill(0, SIGTERM);
       sigdelset(&wanted, SIGTERM);
+      alarm(static_cast<unsigned>(grace.count()));
+    } else if (number == SIGALRM) {
+      kill(0, SIGKILL);
     }
   }
   _exit(tool::status_for_shell(status));
@@ -163,13 +171,12 @@ std::vector<pid_t> Children::descendants() const {
   return all;
 }
 
-/// A launcher first gets a moment to end its ranks on other hosts, and to remove its files.
 void Children::end_all() noexcept {
   for (const auto& [process, child] : running_) {
     kill(process, SIGTERM);
   }
   const auto start = std::chrono::steady_clock::now();
-  while (!running_.empty() && std::chrono::steady_clock::now() < start + 3s) {
+  while (!running_.empty() && std::chrono::steady_clock::now() < start + grace) {
     std::ranges::for_each(running_, [this](auto& one) { gather(one.second); });
     if (!reap()) {
       std::this_thread::sleep_for(2ms);

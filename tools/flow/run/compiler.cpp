@@ -179,13 +179,10 @@ class Build {
   /// Its own names win over the process's, and any that is missing is an error now.
   [[nodiscard]] Command link_flags() const {
     const fs::path libraries = tool::installed(installation::libraries_from_here);
-    Command flags{"-shared",
-                  "-Wl,-Bsymbolic,-z,defs,--as-needed",
-                  "-lheddle-array",
-                  "-lm",
-                  "-Wl,--ignore-unresolved-symbol,heddle_flow_gang,--ignore-unresolved-symbol,"
-                  "heddle_flow_index",
-                  "-Wl,--ignore-unresolved-symbol,heddle_flow_set_string"};
+    Command flags{"-shared", "-Wl,-Bsymbolic,-z,defs,--as-needed", "-lheddle-array", "-lm"};
+    for (const std::string from_the_rank : {"gang", "index", "set_string"}) {
+      flags.push_back("-Wl,--ignore-unresolved-symbol,heddle_flow_" + from_the_rank);
+    }
     if (fs::exists(libraries / "libheddle-grid.so")) {
       flags.emplace_back("-lheddle-grid");
     }

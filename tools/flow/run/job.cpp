@@ -51,6 +51,28 @@ fs::path set_aside(const fs::path& log) {
   return fault ? log : kept;
 }
 
+/// Open MPI's launcher can deadlock once its ranks have gone. Their lock shows that they have.
+class RankWatch {
+ public:
+  explicit RankWatch(const Folder& folder) : lock_(folder.ranks_lock()) {}
+
+  [[nodiscard]] bool has_seen_ranks() const noexcept { return last_seen_.has_value(); }
+
+  [[nodiscard]] bool are_long_gone() {
+    const platform::Instant now = platform::Clock::now();
+    if (!lock_.try_alone()) {
+      last_seen_ = now;
+      return false;
+    }
+    lock_.release();
+    return last_seen_ && now > *last_seen_ + 5s;
+  }
+
+ private:
+  const workflow::FileLock lock_;
+  std::optional<platform::Instant> last_seen_;
+};
+
 class Listener {
  public:
   Listener(const Graph& graph, const Plan& plan, const Folder& folder)
@@ -154,13 +176,13 @@ std::optional<JobFailure> run_job(const Command& command, const Graph& graph, co
   const pid_t launcher = children.start(command);
   std::optional<Children::Ending> ending;
   // Not every launcher ends a job when one rank fails, so this does not wait for it to.
-  while (!listener.fault && !ending) {
-    ending = children.await(250ms);
+  for (RankWatch ranks(folder); !listener.fault && !ending && !ranks.are_long_gone();) {
+    ending = children.await(ranks.has_seen_ranks() ? 250ms : 20ms);
     listener.hear(ending ? ending->output : children.take_lines(launcher));
     listener.progress.show_if_due();
   }
   children.end_all();
-  return listener.verdict(command, ending ? ending->status : 1);
+  return listener.verdict(command, ending ? ending->status : 128 + SIGKILL);
 }
 
 }  // namespace heddle::flow

@@ -96,10 +96,14 @@ class Run {
       if (!failure) {
         return;
       }
+      const Journal journal = read_journal();
+      const Resumption resumption = resumption_of(journal);
+      if (resumption.tasks_left() == 0) {  // It failed only as it was ending.
+        return;
+      }
       fmt::print(stderr, "heddle: {}\n", failure->message);
       if (!failure->may_pass || attempt == options_.retries) {
-        const Journal journal = read_journal();
-        publish_finished(workflow_.graph, lineage_, resumption_of(journal).plan(), folder_);
+        publish_finished(workflow_.graph, lineage_, resumption.plan(), folder_);
         throw std::runtime_error("the run has failed; --resume goes on from what it has saved");
       }
       fmt::print(stderr, "Restarting, {} of {} times\n", attempt + 1, options_.retries);

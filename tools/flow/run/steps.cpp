@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <queue>
 #include <ranges>
+#include <utility>
 
 namespace heddle::flow {
 namespace {
@@ -37,7 +38,7 @@ std::vector<Index> interleaved(const Graph& graph, const std::vector<int>& prior
       ready;
   for (std::size_t next = 0; next < nodes.size(); ++next) {
     for (const Index later : graph.successors[nodes[next]]) {
-      if (needs[later] > 0 && --needs[later] == 0) {
+      if (std::exchange(needs[later], std::max(needs[later], 1U) - 1) == 1) {
         graph.nodes[later] == Graph::Node::task ? ready.emplace(-priorities[later], later)
                                                 : nodes.push_back(later);
       }
