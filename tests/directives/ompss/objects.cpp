@@ -110,7 +110,7 @@ void lambdas() {
 #pragma omp task in(v[i - 1]) inout(v[i]) reduction(+ : total)
       total += v[i] =
           mixed(v[i - 1], step + i + static_cast<long>(std::array<int, width>{}.size()));
-    }(i * 2);
+    }(i * 2L);
 #pragma omp task inout(v[i])
     [&] { ++v[i]; }();
   }

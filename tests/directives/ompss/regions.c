@@ -39,7 +39,7 @@ static void probe(const char* name) {
 static inline int in(int k, int first, int last) { return k >= first && k <= last; }
 static int twice(int k) { return 2 * k; }
 
-#define OFFSET -1
+#define OFFSET -1  // NOLINT(bugprone-macro-parentheses): its sign must not join another.
 #define MIDDLE(v) v[20; 4]
 
 static void sections(int* v) {

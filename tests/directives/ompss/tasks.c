@@ -179,7 +179,7 @@ static void reductions(void) {
 #pragma omp task reduction(+ : sum, [4] histogram, turn, pointer->total) reduction(* : product) \
     reduction(min : least)
     {
-      sum += i, ++histogram[i % 4], turn += I * i, pointer->total += 2;
+      sum += i, ++histogram[i % 4], turn += I * (float)i, pointer->total += 2;
       product *= 1 + (i % 2);
       least = (short)(i + 3 < least ? i + 3 : least);
     }

@@ -106,7 +106,7 @@ static void collective(void) {
   for (int i = 1; i < N; ++i)
     line_b[i] = copy[i - 1];
   for (int i = 0; i < 5; ++i)
-    line_a[3 * i] = dealt_c[N - 1 - (2 * i)];
+    line_a[3L * i] = dealt_c[N - 1 - (2 * i)];
   for (int i = 0; i < 9 * 4; ++i)
     columns[2 + (i / 4)][1 + (i % 4)] = field[i / 4][3 + (i % 4)];
   for (int j = 0; j < M; ++j)
