@@ -123,7 +123,8 @@ void Exchange::start() {
   const auto& sends = plan_.messages[static_cast<int>(Way::out)];
   const auto own = sends.find(context_->rank());
   own_bytes_left_ = own != sends.end() ? own->second.bytes() : 0;
-  while (own_bytes_left_ > 0 && !context_->has_mpi()) {
+  const bool is_within_one_array = from_.get() == to_.get();  // As halos are.
+  while (own_bytes_left_ > 0 && (is_within_one_array || !context_->has_mpi())) {
     advance_own_copy();
   }
   if (mover_ == Mover::any_wait && (!slots_.empty() || own_bytes_left_ > 0)) {

@@ -54,7 +54,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   Exchange(std::shared_ptr<Context> context, Plan plan, Bytes from, Bytes to,
            Mover mover = Mover::any_wait);
 
-  /// Again, only after it has ended.
+  /// Again, only after it has ended. What a rank copies within one array is done on return.
   void start();
   /// The same, for a caller to wait for. Without MPI it ends at once.
   [[nodiscard]] transfer launch();

@@ -55,7 +55,9 @@ TEST_F(Misuse, OfArrays) {
   EXPECT_THAT([&] { for_each_owned(numbers, {{0, 101}}, [](long) {}); },
               throws("no part [0, 101)"));
   const heddle::transfer first = numbers.start_halo_exchange();
-  EXPECT_THAT([&] { numbers.exchange_halos(); }, throws("still on their way"));
+  if (world.size() > 1) {  // A rank's copies to itself are made at the start.
+    EXPECT_THAT([&] { numbers.exchange_halos(); }, throws("still on their way"));
+  }
 }
 
 TEST_F(Misuse, OfRedistribution) {

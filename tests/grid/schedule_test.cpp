@@ -1,8 +1,8 @@
 // What schedules show and refuse, how many loops and exchanges they take, and wrong arguments.
 #include <unistd.h>
 
+#include <atomic>
 #include <fstream>
-#include <mutex>
 #include <thread>
 
 #include "grid/support.hpp"
@@ -124,20 +124,22 @@ TEST_F(Schedules, ExchangeOnlyWhatAnAutomaticPassReadsAtNeighbours) {
 }
 
 std::filesystem::path sign_of_work;
+std::atomic<bool> has_told;
 
 void smear_and_tell(writes<t_field> out, reads<t_field, cross<1>> in, bool tells) {
-  static std::once_flag once;
-  if (tells) {
-    std::call_once(once, [] { std::ofstream{sign_of_work}; });
+  if (tells && !has_told.exchange(true)) {
+    std::ofstream{sign_of_work};
   }
   out() = in(west) + in(north);
 }
 
-TEST(Halos, TravelWhileTheInteriorIsComputed) {
+/// Hangs unless rank 0 computes something before it has its halos. A width of 0 is automatic.
+void smear_with_late_neighbours(int tile_width) {
   const staggered_grid large({.nx = 1600, .ny = 1600});
   t_field in(large, "in");
   t_field out(large, "out");
   sign_of_work = testing::TempDir() + "heddle-" + std::to_string(all_ranks().broadcast(getpid()));
+  has_told = false;
   for (const bool holds_back : {false, true}) {
     invoke(set(in, 1));
     large.wait();
@@ -145,13 +147,26 @@ TEST(Halos, TravelWhileTheInteriorIsComputed) {
     while (holds_back && large.rank() != 0 && !exists(sign_of_work)) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
-    invoke(kernel<smear_and_tell>(out, in, holds_back && large.rank() == 0));
+    const bool tells = holds_back && large.rank() == 0;
+    if (tile_width == 0) {
+      invoke(kernel<smear_and_tell>(out, in, tells));
+    } else {
+      schedule(kernel<smear_and_tell>(out, in, tells)).tile(0, tile_width, 64).run();
+    }
     large.wait();
   }
   double total = 0;
   invoke(sum_of(total, out));
   EXPECT_EQ(total, 2 * 1600 * 1600);
-  remove(sign_of_work);
+  if (large.rank() == 0) {
+    remove(sign_of_work);
+  }
+}
+
+TEST(Halos, TravelWhileTheInteriorIsComputed) {
+  for (const int tile_width : {0, 256, 1024, 2048}) {
+    smear_with_late_neighbours(tile_width);
+  }
 }
 
 TEST_F(Schedules, RunWithNewFieldsThatStartAsZeros) {

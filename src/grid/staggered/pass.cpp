@@ -57,6 +57,14 @@ class Pass {
     }
   }
 
+  /// Along an axis that is not split, a halo is a rank's own copy, made as its exchange starts.
+  [[nodiscard]] Reach from_other_ranks(const Reach& need) const {
+    const Geometry& geometry = grid_.geometry;
+    const Reach along_x = geometry.x.nodes > 1 ? Reach{need.west, need.east} : Reach{};
+    const Reach along_y = geometry.y.nodes > 1 ? Reach{0, 0, need.south, need.north} : Reach{};
+    return along_x + along_y;
+  }
+
   /// No tile may write to a plane that is being sent.
   void start_exchanges() {
     const int depth = batch_.tiling.halo_depth;
@@ -76,7 +84,7 @@ class Pass {
       if (output != batch_.outputs.end() && output->is_in_place) {
         of_overwritten.push_back(std::move(started));
       } else {
-        awaited_ = awaited_ | buffer.need;
+        awaited_ = awaited_ | from_other_ranks(buffer.need);
         exchanges_.push_back(std::move(started));
       }
     }
@@ -86,9 +94,7 @@ class Pass {
   /// Those that need no halo go first, while the halos are on their way.
   void run_tiles() {
     const Rectangle owned = grid_.geometry.owned();
-    const auto is_inner = [&](const Rectangle& tile) {
-      return owned.holds(tile.grown(grid_.geometry.in_halos(awaited_)));
-    };
+    const auto is_inner = [&](const Rectangle& tile) { return owned.holds(tile.grown(awaited_)); };
     if (exchanges_.empty()) {
       run_each([](const Rectangle&) { return true; });
       return;
