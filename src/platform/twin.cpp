@@ -22,7 +22,6 @@
 #include <vector>
 
 #include "platform/address.hpp"
-#include "platform/stack.hpp"
 
 namespace heddle::platform {
 namespace {
@@ -158,7 +157,6 @@ SharedMemory::SharedMemory(std::size_t bytes) {
 SharedMemory::~SharedMemory() { munmap(bytes_.data(), bytes_.size()); }
 
 Twin::Twin() noexcept {
-  static_cast<void>(stack_is_low());  // Its first call opens a file, which a twin may not.
   sigset_t every_signal;
   sigset_t before;
   sigfillset(&every_signal);
