@@ -98,6 +98,11 @@ if(NOT HEDDLE_SANITIZE STREQUAL thread)
   heddle_test(internals COMMAND unit_tests --gtest_brief=1)
 endif()
 
+heddle_test_program(outwork_test USES heddle SOURCES deps/outwork_test.cpp)
+target_include_directories(outwork_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(outwork_test PRIVATE -O0)
+heddle_test(outwork COMMAND outwork_test ENVIRONMENT HEDDLE_THREADS=3)
+
 # ThreadSanitizer refuses threads after a fork, and the sanitizers need unlimited address space.
 heddle_test_program(process_tests USES heddle SOURCES process/process_test.cpp)
 if(HEDDLE_SANITIZE)

@@ -49,6 +49,13 @@ class Installed(unittest.TestCase):
             text = output_of(self.prefix / "bin/heddle", "demo", demo, "--steps", 1)
             self.assertRegex(text, r"correct +yes")
 
+    def test_a_workflow_runs(self):
+        application = self.prefix / "share/heddle/examples/flow/multiply.query"
+        sizes = ("-DBLOCK=4", "-DGANG=2", "-Dp=2")
+        folders = ("--out", self.scratch / "out", "--cache", self.scratch / "cache")
+        text = output_of(self.prefix / "bin/heddle", "flow", "run", application, *sizes, *folders)
+        self.assertLess(float(text.removeprefix("error = ")), 1e-13)
+
     def test_a_program_with_only_tasks_loads_no_mpi(self):
         command = ("sh", "-c", '"$0" demo fib -n 5 2>&1', self.prefix / "bin/heddle")
         loaded = output_of(*command, LD_DEBUG="files")

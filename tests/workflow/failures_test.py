@@ -50,6 +50,18 @@ class Resuming(Chain):
         self.assertNotIn("step(x, 1) at", log)
         self.assertEqual((self.folder / "out/logs/5_step_x_4.failure1.log").read_text(), "step 4\n")
 
+    def test_a_checkpoint_outlasts_the_next_until_its_tasks_have_ended(self):
+        """The second one begins while `last` runs, and has nothing to save."""
+        source = 'usleep(1500000); if (remove("crash") == 0) abort(); y = x[0];'
+        self.component("last", "x:vector:in y:real:out", source, inside=whole("x(3)") + SLEEPY)
+        self.component("nap", source="usleep(600000);", inside=SLEEPY)
+        graph = "compute begin(x); compute nap(); compute step(x, 1); compute last(x, y);"
+        self.application(graph, "y:real:out")
+        self.write("crash", "")
+        result = self.succeed("--checkpoint", 0.5, "--ranks", 1)
+        self.assertEqual(result.stdout, "y = 1\n")
+        self.assertNotIn("begin(x) at", result.stderr)
+
     def test_without_one_it_computes_what_was_lost(self):
         self.write("crash4", "")
         log = self.succeed().stderr

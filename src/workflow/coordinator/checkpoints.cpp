@@ -21,13 +21,14 @@ std::error_code Checkpoints::advance(platform::Instant now) {
     last_busy_ = now;
     begin();
   }
-  return is_open_ && awaited_.empty() ? complete() : std::error_code();
+  return is_open_ && awaited_.empty() && awaited_tasks_.empty() ? complete() : std::error_code();
 }
 
 void Checkpoints::begin() {
   if (!is_open_) {
     is_open_ = true;
     awaited_ = values_.unsaved;
+    awaited_tasks_ = running_;
     doomed_ = std::exchange(values_.obsolete, {});
   }
   for (const Index value : values_.unsaved) {
@@ -51,6 +52,12 @@ std::error_code Checkpoints::complete() {
     }
   }
   return fault;
+}
+
+void Checkpoints::note_end(Index task) {
+  has_news_ = true;
+  running_.erase(task);
+  awaited_tasks_.erase(task);
 }
 
 void Checkpoints::note_written(Index value) {

@@ -13,8 +13,8 @@
 namespace heddle::workflow {
 
 /// A checkpoint stops nothing. It stands for the tasks that had started when it began, and wants
-/// each value of theirs that a later task reads. Once those are on the disk, none of these tasks
-/// need ever run again, so the files that only they read can go.
+/// each value of theirs that a later task reads. Once they have ended and those are on the disk,
+/// none of these tasks need ever run again, so the files that only they read can go.
 class Checkpoints {
  public:
   Checkpoints(const Setup& setup, const Plan& plan, const Folder& folder, Values& values,
@@ -23,7 +23,8 @@ class Checkpoints {
   /// Begins one if it is due, and completes one if it can. Gives what has kept it from that.
   [[nodiscard]] std::error_code advance(platform::Instant now);
   void note_written(Index value);
-  void note_progress() noexcept { has_news_ = true; }
+  void note_start(Index task) { running_.insert(task); }
+  void note_end(Index task);
 
   [[nodiscard]] bool has_work() const noexcept { return !to_save_.empty(); }
   /// An order for idle ranks, if enough are.
@@ -43,6 +44,7 @@ class Checkpoints {
 
   platform::Instant last_busy_ = platform::Clock::now();
   bool has_news_ = false;
+  std::set<Index> running_;
   std::deque<Index> to_save_;
   std::size_t saves_running_ = 0;
 
@@ -50,6 +52,7 @@ class Checkpoints {
   bool is_open_ = false;
   bool has_failed_ = false;
   std::set<Index> awaited_;
+  std::set<Index> awaited_tasks_;
   std::vector<Index> doomed_;
 };
 

@@ -118,6 +118,7 @@ void Coordinator::start(Order order, platform::Instant now) {
   }
   outlets_.send(order, involved);
   if (order.verb == Order::Verb::compute) {
+    checkpoints_.note_start(order.subject);
     journal_.add(plan_.tasks[order.subject].identity, Journal::Start{job_time(now), order.gang});
   }
   pool_.occupy(order.gang, now);
@@ -176,7 +177,7 @@ void Coordinator::finish_task(const Job& job) {
                Journal::End{job_time(now), job.first.computing, plan_.tasks[task].arguments,
                             job.first.scalars});
   latest_times_[job.order.routine] = now - job.start;
-  checkpoints_.note_progress();
+  checkpoints_.note_end(task);
   readiness_.finish(task);
 }
 

@@ -112,7 +112,7 @@ void Performer::compute(Assignment& assignment, Report& report) {
   const Order& order = assignment.order;
   const Routine& routine = setup_.routines[order.routine];
   MPI_Comm gang = heddle_flow_gang = communicator_for(order);
-  // The limit also covers the user's code that loads a library or a value.
+  // The limit also covers the user's code that loads a library, and that loads or stores a value.
   warden_.begin(order.subject, assignment.member, routine.time_limit);
   const heddle_flow_component& component = *library_for(order.routine).component;
   std::vector<heddle_flow_argument> slots(order.operands.size());
@@ -129,10 +129,13 @@ void Performer::compute(Assignment& assignment, Report& report) {
   const platform::Instant start = platform::Clock::now();
   call(assignment, gang, slots.data());
   report.computing = std::chrono::nanoseconds(platform::Clock::now() - start).count();
+  warden_.begin(order.subject, assignment.member,
+                0);  // If another member hangs, its log is wanted.
+  discard_unreceived_messages(gang, warden_);
+  warden_.begin(order.subject, assignment.member, routine.time_limit);
   for (std::size_t at = 0; at < slots.size(); ++at) {
     arguments[at].store(slots[at], assignment.member, gang, report);
   }
-  discard_unreceived_messages(gang, warden_);
   if (!order.is_gang_kept) {
     MPI_Comm_free(&gang);
   }
