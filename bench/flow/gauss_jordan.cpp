@@ -8,8 +8,8 @@
 #include "harness.hpp"
 #include "support/openblas.hpp"
 
-extern "C" void dgesv_(const int* n, const int* columns, double* a, const int* a_stride, int* pivots,
-                       double* b, const int* b_stride, int* fault);
+extern "C" void dgesv_(const int* n, const int* columns, double* a, const int* a_stride,
+                       int* pivots, double* b, const int* b_stride, int* fault);
 
 namespace {
 
@@ -22,7 +22,9 @@ using ConstBlock = std::span<const double>;
 class Matrix {
  public:
   Matrix(int blocks, int side)
-      : blocks_(blocks), size_(std::size_t(side) * side), data_(new double[size_ * blocks * blocks]) {}
+      : blocks_(blocks),
+        size_(std::size_t(side) * side),
+        data_(new double[size_ * blocks * blocks]) {}
 
   Block operator()(int i, int j) const { return {&data_[size_ * ((i * blocks_) + j)], size_}; }
 
@@ -69,7 +71,8 @@ void spawn_fill(heddle::scope& tasks, const Matrix& a, int blocks, int side) {
 }
 
 /// The next pivot's column goes first.
-void spawn_step(heddle::scope& tasks, const Matrix& a, const Matrix& b, int blocks, int side, int k) {
+void spawn_step(heddle::scope& tasks, const Matrix& a, const Matrix& b, int blocks, int side,
+                int k) {
   tasks.spawn({.priority = 2}, invert, inout(a(k, k)), out(b(k, k)), side);
   for (int j = 0; j < blocks; ++j) {
     const Matrix& updated = j > k ? a : b;
@@ -106,15 +109,15 @@ void run(const bench::Arguments& arguments) {
   std::ranges::generate(x, [at = 0]() mutable { return std::sin(at++); });
   std::vector<double> z;
   bench::report("seconds", bench::seconds_of([&] {
-    heddle::scope tasks;
-    spawn_fill(tasks, a, blocks, side);
-    for (int k = 0; k < blocks; ++k) {
-      spawn_step(tasks, a, b, blocks, side, k);
-    }
-    spawn_fill(tasks, a, blocks, side);
-    tasks.wait();
-    z = times(a, times(b, x, blocks, side), blocks, side);
-  }));
+                  heddle::scope tasks;
+                  spawn_fill(tasks, a, blocks, side);
+                  for (int k = 0; k < blocks; ++k) {
+                    spawn_step(tasks, a, b, blocks, side, k);
+                  }
+                  spawn_fill(tasks, a, blocks, side);
+                  tasks.wait();
+                  z = times(a, times(b, x, blocks, side), blocks, side);
+                }));
   const auto is_close = [](double one, double other) { return std::abs(one - other) < 1e-12; };
   bench::require(std::ranges::equal(x, z, is_close), "the inverse");
 }

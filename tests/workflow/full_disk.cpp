@@ -7,7 +7,8 @@
 #include <cstdlib>
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-extern "C" [[gnu::visibility("default")]] int fallocate(int file, int mode, off_t from, off_t bytes) {
+extern "C" [[gnu::visibility("default")]] int fallocate(int file, int mode, off_t from,
+                                                        off_t bytes) {
   const char* const mark = std::getenv("FULL_DISK");
   if (mark != nullptr && access(mark, F_OK) == 0) {
     errno = ENOSPC;

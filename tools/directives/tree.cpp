@@ -102,7 +102,7 @@ Tree::Tree(CXTranslationUnit unit, FileFinder find_file) : find_file_(std::move(
   add_children(nodes_.emplace_back(clang_getTranslationUnitCursor(unit)));
   for (auto& [file, nodes] : located_) {
     std::ranges::sort(nodes, {},
- [](const Node* node) { return std::pair(node->span.begin, node->order); });
+                      [](const Node* node) { return std::pair(node->span.begin, node->order); });
   }
 }
 

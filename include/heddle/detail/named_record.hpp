@@ -71,7 +71,7 @@ struct remote_form {
     /// `task` is the receiver's own task of the same name.
     record& (*unpack)(void* start, const named_task& task, processor_set required, arrival& in){};
     void (*run)(record& task){};  // It throws what the task does.
-    std::uintptr_t code = 0;    // Some of the user's, unless the form itself is in their file.
+    std::uintptr_t code = 0;      // Some of the user's, unless the form itself is in their file.
   };
 
   HEDDLE_API explicit remote_form(const operations& given);

@@ -8,7 +8,8 @@
 extern "C" {
 #endif
 #pragma GCC visibility push(default)
-// NOLINTBEGIN(modernize-use-nullptr, modernize-redundant-void-arg, *-member-init, *-macro-parentheses)
+// NOLINTBEGIN(modernize-use-nullptr, modernize-redundant-void-arg, *-member-init,
+// *-macro-parentheses)
 
 // Sites: what is known of a directive when it is compiled.
 
@@ -233,7 +234,8 @@ int heddle_ompss_thread(void);
 int heddle_ompss_threads(void);
 int heddle_ompss_most_threads(void);
 
-// NOLINTEND(modernize-use-nullptr, modernize-redundant-void-arg, *-member-init, *-macro-parentheses)
+// NOLINTEND(modernize-use-nullptr, modernize-redundant-void-arg, *-member-init,
+// *-macro-parentheses)
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

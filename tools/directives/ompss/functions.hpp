@@ -25,7 +25,8 @@ class FunctionTasks {
     Clauses clauses;
     std::vector<const Function*> alternatives{};
     std::vector<const Node*> calls{};
-    bool has_exact_calls = false;  // Such as `Base::f()`, which pass over a virtual one's overrides.
+    bool has_exact_calls =
+        false;  // Such as `Base::f()`, which pass over a virtual one's overrides.
   };
 
  private:

@@ -1,8 +1,8 @@
 #include "ompss/region.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <array>
+#include <ranges>
 
 namespace heddle::directives::ompss {
 namespace {
@@ -355,8 +355,8 @@ Code Region::describe(std::string_view task, std::string_view mode) const {
   return code;
 }
 
-Code Region::describe_for_chunk(std::string_view task, std::string_view mode,
-                                const Body& body, std::string_view chunk) const {
+Code Region::describe_for_chunk(std::string_view task, std::string_view mode, const Body& body,
+                                std::string_view chunk) const {
   const std::string& index = body.loop->index;
   const bool names_inner_index = std::ranges::any_of(body.collapsed, [&](const CountedLoop& inner) {
     return mentions(access->written.text, inner.index);
@@ -370,10 +370,10 @@ Code Region::describe_for_chunk(std::string_view task, std::string_view mode,
   Region each = *this;
   if (names_inner_index) {
     for (const CountedLoop& inner : std::views::reverse(body.collapsed)) {
-      each.loops.insert(each.loops.begin(),
-                        fmt::format("for (long {0} = {1}; {0} {2} {3}; {0} += {4})", inner.index,
-                                    inner.first(), inner.goes_up ? '<' : '>', inner.bound(),
-                                    inner.step()));
+      each.loops.insert(
+          each.loops.begin(),
+          fmt::format("for (long {0} = {1}; {0} {2} {3}; {0} += {4})", inner.index, inner.first(),
+                      inner.goes_up ? '<' : '>', inner.bound(), inner.step()));
     }
   } else if (is_linear_in(*this, index)) {
     each.loops.push_back(fmt::format(

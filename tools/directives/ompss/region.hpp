@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "code.hpp"
-#include "ompss/clauses.hpp"
 #include "ompss/body.hpp"
+#include "ompss/clauses.hpp"
 #include "tree.hpp"
 #include "variable.hpp"
 

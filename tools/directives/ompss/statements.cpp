@@ -78,8 +78,8 @@ void find_collapsed_loops(const Context& context, const Clauses& clauses, Body& 
       --depth;
       outer = &inner;
       body.collapsed.emplace_back(context.tree(), inner);
-    } else if (access != clauses.accesses.end() &&
-               std::ranges::count(body.privates, index) > 0 && index != body.loop->index &&
+    } else if (access != clauses.accesses.end() && std::ranges::count(body.privates, index) > 0 &&
+               index != body.loop->index &&
                std::ranges::count(body.collapsed, index, &CountedLoop::index) == 0 &&
                !mentions(access->written.text, "=")) {
       access->written.fail(fmt::format(

@@ -14,7 +14,8 @@ Workflow::Workflow(const Request& request) : catalog_(definitions_, request.rank
   const fs::path home =
       request.application.has_parent_path() ? request.application.parent_path() : ".";
   findings_.attempt([&] {
-    application = &catalog_.load(request.application, request.folders.empty() ? std::vector{home} : request.folders);
+    application = &catalog_.load(request.application,
+                                 request.folders.empty() ? std::vector{home} : request.folders);
     graph = unroll(*application, findings_);
     order.emplace(graph, findings_);
     has_races = check_data(*application, graph, *order, request.allows_races, findings_);

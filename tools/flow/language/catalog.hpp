@@ -19,7 +19,8 @@ class Catalog {
       : definitions_(definitions), ranks_(ranks), findings_(findings) {}
 
   /// Links each call to its component. Throws Fault if the application itself cannot be read.
-  [[nodiscard]] const Component& load(const fs::path& application, const std::vector<fs::path>& folders);
+  [[nodiscard]] const Component& load(const fs::path& application,
+                                      const std::vector<fs::path>& folders);
 
  private:
   struct Listed {
