@@ -43,3 +43,12 @@ if(has_fortran)
   configure_file(cmake/heddle-fortran.pc.in heddle-fortran.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/heddle-fortran.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endif()
+
+if(TARGET heddle_psy)
+  install(TARGETS heddle_psy heddle_libpsy EXPORT heddle_psy
+          RUNTIME DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/heddle/tools)
+  install(EXPORT heddle_psy NAMESPACE heddle:: FILE heddle-psy-targets.cmake DESTINATION ${package_dir})
+  install(FILES cmake/heddle-psy.cmake DESTINATION ${package_dir})
+  configure_file(cmake/heddle-psy.pc.in heddle-psy.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/heddle-psy.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()

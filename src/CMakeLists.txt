@@ -27,7 +27,7 @@ function(heddle_companion_library name)
   add_library(heddle::${name} ALIAS heddle_lib${name})
   # nodelete: MPI, exit and the workers' thread-local data keep pointers to its functions.
   target_link_options(heddle_lib${name} PRIVATE LINKER:-z,nodelete
-                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+                      LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
   set_target_properties(heddle_lib${name} PROPERTIES
     OUTPUT_NAME heddle-${name} EXPORT_NAME ${name}
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
@@ -125,6 +125,11 @@ if(HEDDLE_INJECT_DELAYS)
   target_compile_definitions(heddle PUBLIC HEDDLE_INJECT_DELAYS)
 endif()
 
+# What the front ends and the tools share. Each is built only if one of them links it.
+heddle_layer(files SOURCES files.cpp)
+heddle_layer(schedule SOURCES dependences.cpp schedule.cpp view.cpp)
+set_target_properties(heddle_files heddle_schedule PROPERTIES UNITY_BUILD ON EXCLUDE_FROM_ALL ON)
+
 include(devices/plugins.cmake)
 include(openmp/library.cmake)
 if(has_fortran)
@@ -144,4 +149,5 @@ if(MPI_CXX_FOUND)
 endif()
 if(HEDDLE_MPI)
   include(grid/library.cmake)
+  include(psykal/libraries.cmake)
 endif()

@@ -10,13 +10,15 @@ ListedExchange::ListedExchange(const node_grid& nodes, const RunLists& runs,
     : has_mpi_(Grid::of(nodes).context->has_mpi()) {
   const Grid& grid = Grid::of(nodes);
   const std::int64_t most = largest_extent / static_cast<std::int64_t>(element_size);
-  const Storage line({index_set({0, most})}, order::row_major, element_size);
+  const std::int64_t pitch = runs.pitch_ > 0 ? runs.pitch_ : most;
+  const Storage storage({index_set({0, most / pitch}), index_set({0, pitch})}, order::row_major,
+                        element_size);
   Plan plan;
   for (const auto& [end, list] : runs.lists_) {
-    for (const interval run : list) {
-      const Region region{index_set(run)};
+    for (const auto& [elements, lines] : list) {
+      const Region region{index_set(lines), index_set(elements)};
       plan.add(end.first, grid.rank_of(end.second),
-               Selection(line, region, region, order::row_major));
+               Selection(storage, region, region, order::row_major));
     }
   }
   exchange_ =

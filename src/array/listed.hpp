@@ -14,22 +14,32 @@ namespace heddle::arrays {
 /// The two ends of a message list the same elements in the same order.
 class RunLists {
  public:
-  void add(Way way, int node, interval elements) {
-    if (elements.size() == 0) {
+  RunLists() = default;
+  /// For storage in lines of so many elements.
+  explicit RunLists(std::int64_t pitch) : pitch_(pitch) {}
+
+  void add(Way way, int node, interval elements, interval lines = {0, 1}) {
+    if (elements.size() == 0 || lines.size() == 0) {
       return;
     }
-    std::vector<interval>& list = lists_[{way, node}];
-    if (!list.empty() && list.back().end == elements.begin) {
-      list.back().end = elements.end;
+    std::vector<Block>& list = lists_[{way, node}];
+    if (pitch_ == 0 && !list.empty() && list.back().elements.end == elements.begin) {
+      list.back().elements.end = elements.end;
     } else {
-      list.push_back(elements);
+      list.push_back({elements, lines});
     }
   }
 
  private:
   friend class ListedExchange;
 
-  std::map<std::pair<Way, int>, std::vector<interval>> lists_;
+  struct Block {
+    interval elements;
+    interval lines;
+  };
+
+  std::int64_t pitch_ = 0;  // Zero for one line.
+  std::map<std::pair<Way, int>, std::vector<Block>> lists_;
 };
 
 class HEDDLE_API ListedExchange {

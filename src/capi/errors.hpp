@@ -14,7 +14,7 @@ extern __thread int explained_code __attribute__((tls_model("initial-exec")));
 [[noreturn]] void throw_failure(int code, const char* what);
 
 /// From a handler: keeps the exception's message, and gives its code.
-int note_exception() noexcept;
+HEDDLE_API int note_exception() noexcept;
 
 [[gnu::always_inline]] inline int guarded(const auto& action) noexcept {
   try {

@@ -186,10 +186,14 @@ double Accumulator::result() const noexcept {
   return -copy.rounded_magnitude();
 }
 
+void Reductions::add(Use how, double* variable) {
+  uses_.push_back(how);
+  variables_.push_back(variable);
+  totals_.emplace_back(how);
+}
+
 void Reductions::add(const Call& call, std::size_t operand) {
-  uses_.push_back(call.kernel->operands[operand].how);
-  variables_.push_back(static_cast<double*>(call.operands[operand]));
-  totals_.emplace_back(uses_.back());
+  add(call.kernel->operands[operand].how, static_cast<double*>(call.operands[operand]));
 }
 
 void Reductions::add_all_of(const Call& call) {

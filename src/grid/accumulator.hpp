@@ -41,6 +41,7 @@ class Accumulator {
 /// Those of one loop, in the order of its kernels and their parameters.
 class Reductions {
  public:
+  void add(Use how, double* variable);
   void add(const Call& call, std::size_t operand);
   void add_all_of(const Call& call);
 

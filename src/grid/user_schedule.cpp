@@ -45,8 +45,9 @@ schedules::Algorithm algorithm_of(std::span<const Call> calls, const Domain& dom
   for (const Call& call : calls) {
     const Kernel& kernel = *call.kernel;
     const bool has_cuda = kernel.rows_on_cuda != nullptr || kernel.items_on_cuda != nullptr;
-    algorithm.calls.push_back(
-        {name_of(kernel), kernel.visits, domain.space_of(call), {}, has_cuda});
+    const std::string name = name_of(kernel);
+    algorithm.calls.push_back({name, kernel.visits, domain.space_of(call), {},
+                               has_cuda ? "" : name + " was not built by nvcc"});
     for (std::size_t at = 0; at < kernel.operands.size(); ++at) {
       const Operand& operand = kernel.operands[at];
       const std::size_t datum = number_of(call.operands[at]);

@@ -2,6 +2,7 @@
 // runs nothing.
 #pragma once
 
+#include <algorithm>
 #include <heddle/detail/grid/kernel_info.hpp>
 #include <heddle/devices.hpp>
 #include <string>
@@ -28,7 +29,17 @@ struct Call {
   Item visits;
   std::string space;  // What it runs over, in words. On a mesh, fused calls must agree on it.
   std::vector<Access> accesses;
-  bool has_cuda = false;
+  // Each of these is a sentence about the kernel, or empty.
+  std::string why_not_on_device{};
+  std::string why_ordered{};  // Why its items must run alone, one at a time and in order.
+  bool has_effects = false;   // On more than its accesses. It is then ordered.
+};
+
+/// What a front end calls things.
+struct Vocabulary {
+  const char* device = "CUDA";
+  const char* across_stencils = "overlapping";
+  const char* to_cross_stencils = "Tiles that overlap would allow it.";
 };
 
 /// What was asked for, in the order in which it has its meaning.
@@ -38,16 +49,30 @@ struct Algorithm {
   std::vector<std::string> names;
   std::vector<Call> calls;  // At least one.
   int deepest_halo = 0;
+  Vocabulary words{};
+};
+
+/// For a loop whose source is generated.
+struct Wording {
+  bool has_bounds = false;
+  bool is_inlined = false;  // As far as its kernels allow.
+  bool is_threaded = false;
+  bool drops_temporaries = false;
+
+  friend bool operator==(const Wording&, const Wording&) = default;
 };
 
 struct Loop {
   std::vector<std::size_t> calls;
-  bool is_overlapped = false;  // Whether tiles compute parts of their surroundings.
+  bool is_overlapped = false;  // Whether a call needs an earlier one's work at its neighbours.
   bool is_coloured = false;
   int tile_x = 0;  // Zero leaves the choice to whoever runs it, as for the next.
   int tile_y = 0;
   int halo_depth = 0;
   processor place = processor::cpu;
+  Wording wording{};
+
+  friend bool operator==(const Loop&, const Loop&) = default;
 };
 
 struct Arrangement {
@@ -58,6 +83,11 @@ struct Arrangement {
 /// Whether it goes to another column.
 inline bool is_horizontal(const Reach& around) noexcept {
   return around.west + around.east + around.south + around.north > 0;
+}
+
+/// How many columns away it goes.
+inline int depth_of(const Reach& around) noexcept {
+  return std::max({around.west, around.east, around.south, around.north});
 }
 
 /// Whether it has a call that writes dofs that its cells or edges share.

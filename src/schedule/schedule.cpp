@@ -10,10 +10,6 @@ namespace {
 constexpr int most_runs_in_tile = 64;
 constexpr int largest_tile = 1 << 20;
 
-[[noreturn]] void refuse(const std::string& what, const std::string& reason) {
-  throw error("cannot " + what + ": " + reason);
-}
-
 void require_within(const std::string& what, const char* amount, int given, int least, int most) {
   if (given < least || given > most) {
     refuse(what, std::string(amount) + " is " + std::to_string(given) + ", and must be from " +
@@ -28,6 +24,10 @@ void require_on_cpu(const std::string& what, const Loop& loop) {
 }
 
 }  // namespace
+
+void refuse(const std::string& what, const std::string& reason) {
+  throw error("cannot " + what + ": " + reason);
+}
 
 Schedule::Schedule(Algorithm algorithm) : algorithm_(std::move(algorithm)), history_(1) {
   for (std::size_t call = 0; call < algorithm_.calls.size(); ++call) {
@@ -80,6 +80,12 @@ Objection Schedule::between(const Loop& earlier, const Loop& later, const auto& 
   return std::nullopt;
 }
 
+void Schedule::require_any_order(const std::string& what, const Loop& loop) const {
+  if (const Objection found = to_splitting(algorithm_, loop)) {
+    refuse(what, *found);
+  }
+}
+
 Loop& Schedule::changed(std::size_t loop) {
   history_.push_back(current());
   return history_.back().loops[loop];
@@ -91,12 +97,14 @@ Loop Schedule::joined(Loop earlier, const Loop& later, bool may_overlap) const {
   if (earlier.place != later.place) {
     refuse(what, "they are placed on different processors");
   }
+  require_any_order(what, earlier);
+  require_any_order(what, later);
   if (const Objection found = between(earlier, later, to_fusing)) {
     if (algorithm_.is_on_mesh() || earlier.place != processor::cpu) {
       refuse(what, *found);
     }
     if (!may_overlap) {
-      refuse(what, *found + ". Tiles that overlap would allow it.");
+      refuse(what, *found + ". " + algorithm_.words.to_cross_stencils);
     }
     earlier.is_overlapped = true;
   }
@@ -108,6 +116,11 @@ Loop Schedule::joined(Loop earlier, const Loop& later, bool may_overlap) const {
     earlier.tile_x = later.tile_x;
     earlier.tile_y = later.tile_y;
   }
+  earlier.wording.has_bounds |= later.wording.has_bounds;
+  earlier.wording.is_inlined |= later.wording.is_inlined;
+  earlier.wording.drops_temporaries |= later.wording.drops_temporaries;
+  earlier.wording.is_threaded |= later.wording.is_threaded;
+  earlier.wording.is_threaded &= earlier.is_coloured || !writes_shared_dofs(algorithm_, earlier);
   return earlier;
 }
 
@@ -147,6 +160,7 @@ void Schedule::tile(std::size_t loop, int x, int y) {
     refuse(what, "a mesh's patches are fixed, since they set the order of its increments");
   }
   require_on_cpu(what, current().loops[loop]);
+  require_any_order(what, current().loops[loop]);
   require_within(what, "the width", x, 1, largest_tile);
   require_within(what, "the height", y, 1, largest_tile);
   Loop& tiled = changed(loop);
@@ -178,11 +192,28 @@ void Schedule::tile_steps(int runs) {
 }
 
 void Schedule::colour(std::size_t loop) {
+  const std::string what = "colour " + kernels_of(current().loops[loop]);
   if (!writes_shared_dofs(algorithm_, current().loops[loop])) {
-    refuse("colour " + kernels_of(current().loops[loop]),
-           "it writes no shared dofs, so it already uses every worker");
+    refuse(what, "it writes no shared dofs, so it needs no colours to use every worker");
   }
+  require_any_order(what, current().loops[loop]);
   changed(loop).is_coloured = true;
+}
+
+void Schedule::thread(std::size_t loop) {
+  const Loop& chosen = current().loops[loop];
+  const std::string what = "run " + kernels_of(chosen) + " on threads";
+  require_on_cpu(what, chosen);
+  require_any_order(what, chosen);
+  for (const std::size_t call : chosen.calls) {
+    for (const Access& access : algorithm_.calls[call].accesses) {
+      if (access.is_shared && access.writes() && !chosen.is_coloured) {
+        refuse(what, algorithm_.calls[call].kernel + " changes " + algorithm_.names[access.datum] +
+                         ", whose dofs several cells share; colour the loop first");
+      }
+    }
+  }
+  changed(loop).wording.is_threaded = true;
 }
 
 void Schedule::compute_in_halo(std::size_t loop, int depth) {
@@ -202,13 +233,16 @@ void Schedule::place(std::size_t loop, processor kind) {
     if (placed.is_overlapped || placed.tile_x > 0 || placed.halo_depth > 0) {
       refuse(what, "it has tiles or computes in the halo, and a device runs each kernel whole");
     }
+    require_any_order(what, placed);
     for (const std::size_t call : placed.calls) {
-      if (!algorithm_.calls[call].has_cuda) {
-        refuse(what, algorithm_.calls[call].kernel + " was not built by nvcc");
+      if (!algorithm_.calls[call].why_not_on_device.empty()) {
+        refuse(what, algorithm_.calls[call].why_not_on_device);
       }
     }
   }
-  changed(loop).place = kind;
+  Loop& moved = changed(loop);
+  moved.place = kind;
+  moved.wording.is_threaded &= kind == processor::cpu;
 }
 
 void Schedule::replace(Arrangement arrangement) { history_.push_back(std::move(arrangement)); }

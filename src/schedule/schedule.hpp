@@ -7,6 +7,9 @@
 
 namespace heddle::schedules {
 
+/// Throws the `heddle::error` for a transformation that is not legal.
+[[noreturn]] void refuse(const std::string& what, const std::string& reason);
+
 /// An algorithm's arrangement, and those that it had before. A transformation that is not legal
 /// throws `heddle::error`, and changes nothing.
 class Schedule {
@@ -17,6 +20,8 @@ class Schedule {
   [[nodiscard]] const Algorithm& algorithm() const noexcept { return algorithm_; }
   [[nodiscard]] const Arrangement& current() const noexcept { return history_.back(); }
 
+  [[nodiscard]] std::string kernels_of(const Loop& loop) const;
+
   // These give the numbers that the transformations take.
   [[nodiscard]] std::size_t loop_numbered(int number) const;
   [[nodiscard]] std::size_t loop_with(std::string_view kernel) const;
@@ -26,6 +31,7 @@ class Schedule {
   void tile(std::size_t loop, int x, int y);
   void tile_steps(int runs);
   void colour(std::size_t loop);
+  void thread(std::size_t loop);
   void compute_in_halo(std::size_t loop, int depth);
   void place(std::size_t loop, processor kind);
   /// The caller answers for its legality.
@@ -34,7 +40,7 @@ class Schedule {
   void undo();
 
  private:
-  [[nodiscard]] std::string kernels_of(const Loop& loop) const;
+  void require_any_order(const std::string& what, const Loop& loop) const;
   [[nodiscard]] Objection between(const Loop& earlier, const Loop& later, const auto& rule) const;
   [[nodiscard]] Loop joined(Loop earlier, const Loop& later, bool may_overlap) const;
   Loop& changed(std::size_t loop);

@@ -39,7 +39,7 @@ std::string manner_of(const Algorithm& algorithm, const Loop& loop, int runs) {
     append(manner, "tiles of " + std::to_string(loop.tile_x) + " x " + std::to_string(loop.tile_y));
   }
   if (loop.is_overlapped) {
-    append(manner, "overlapping");
+    append(manner, algorithm.words.across_stencils);
   }
   if (runs > 1) {
     append(manner, std::to_string(runs) + " steps at a time");
@@ -47,8 +47,16 @@ std::string manner_of(const Algorithm& algorithm, const Loop& loop, int runs) {
   if (loop.halo_depth > 0) {
     append(manner, "in the halo to depth " + std::to_string(loop.halo_depth));
   }
+  for (const auto& [is_so, text] : {std::pair(loop.wording.has_bounds, "explicit bounds"),
+                                    {loop.wording.is_inlined, "inlined"},
+                                    {loop.wording.drops_temporaries, "temporaries dropped"},
+                                    {loop.wording.is_threaded, "OpenMP"}}) {
+    if (is_so) {
+      append(manner, text);
+    }
+  }
   if (loop.place == processor::cuda) {
-    append(manner, "on CUDA");
+    append(manner, std::string("on ") + algorithm.words.device);
   } else if (writes_shared_dofs(algorithm, loop)) {
     append(manner, loop.is_coloured ? "coloured" : "on one worker");
   }

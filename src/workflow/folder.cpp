@@ -6,17 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
-#include <system_error>
 
 namespace heddle::workflow {
-namespace {
-
-std::system_error file_error(std::string_view verb, const fs::path& file) {
-  return {errno, std::generic_category(), fmt::format("cannot {} {}", verb, file.native())};
-}
-
-}  // namespace
 
 fs::path Folder::log(std::string_view label, int member) const {
   return logs() /
@@ -45,36 +36,10 @@ Digest digest_of_value(const fs::path& value) {
   return digest;
 }
 
-std::string read_whole(const fs::path& file) {
-  std::error_code fault;
-  const std::uintmax_t size = fs::file_size(file, fault);
-  if (fault) {
-    throw std::system_error(fault, "cannot read " + file.native());
-  }
-  std::string contents(size, '\0');
-  if (!std::ifstream(file, std::ios::binary).read(contents.data(), std::ssize(contents))) {
-    throw file_error("read", file);
-  }
-  return contents;
-}
-
-void write_whole(const fs::path& file, std::string_view contents) {
-  const fs::path draft = fmt::format("{}.{}.partial", file.native(), getpid());
-  std::ofstream stream(draft, std::ios::binary);
-  stream << contents;
-  stream.close();
-  if (!stream || rename(draft.c_str(), file.c_str()) != 0) {
-    const int cause = errno;
-    unlink(draft.c_str());
-    errno = cause;
-    throw file_error("write", file);
-  }
-}
-
 FileLock::FileLock(const fs::path& file)
     : descriptor_(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) {
-    throw file_error("open", file);
+    throw files::file_error("open", file);
   }
 }
 

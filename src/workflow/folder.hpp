@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "files/files.hpp"
 #include "workflow/digest.hpp"
 
 namespace heddle::workflow {
@@ -36,11 +37,6 @@ inline constexpr std::string_view exported_name = "value";
 /// A value's one file, or those in its folder, in order.
 [[nodiscard]] std::vector<fs::path> files_of(const fs::path& value);
 [[nodiscard]] Digest digest_of_value(const fs::path& value);
-
-// These throw std::system_error.
-[[nodiscard]] std::string read_whole(const fs::path& file);
-/// It takes the name in one step, or not at all.
-void write_whole(const fs::path& file, std::string_view contents);
 
 /// An advisory lock. Where the file system has none, taking it succeeds.
 class FileLock {

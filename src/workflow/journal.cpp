@@ -8,7 +8,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "workflow/recode.hpp"
+#include "files/files.hpp"
 
 namespace heddle::workflow {
 namespace {
@@ -23,7 +23,7 @@ constexpr std::size_t checksum_length = 17;  // With the space after it.
 std::vector<std::string> recoded(std::vector<std::string> texts, const char* from, const char* to) {
   for (std::string& text : texts) {
     if (std::ranges::any_of(text, [](unsigned char byte) { return byte > 0x7f; })) {
-      text = recode(std::move(text), from, to);
+      text = files::recode(std::move(text), from, to);
     }
   }
   return texts;

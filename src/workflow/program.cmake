@@ -7,7 +7,7 @@ endif()
 # What the launcher and the ranks share.
 heddle_layer(workflow
   SOURCES digest.cpp folder.cpp journal.cpp notes.cpp plan.cpp
-  USES heddle_array fmt::fmt nlohmann_json::nlohmann_json ${XXHASH_LIBRARY})
+  USES heddle_array heddle_files fmt::fmt nlohmann_json::nlohmann_json ${XXHASH_LIBRARY})
 target_include_directories(heddle_workflow SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 file(GLOB coordinator CONFIGURE_DEPENDS workflow/coordinator/*.cpp)
@@ -18,7 +18,7 @@ target_link_libraries(heddle_coordinator PUBLIC heddle_workflow heddle_deps)
 file(GLOB rank CONFIGURE_DEPENDS workflow/rank/*.cpp)
 add_executable(heddle_flow_rank ${rank})
 target_include_directories(heddle_flow_rank PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/layers/xmp)
-target_link_libraries(heddle_flow_rank PRIVATE heddle_coordinator heddle_workflow heddle_platform heddle_libxmp)
+target_link_libraries(heddle_flow_rank PRIVATE heddle_coordinator heddle_workflow heddle_files heddle_platform heddle_libxmp)
 file(RELATIVE_PATH libraries_from_tools ${CMAKE_INSTALL_FULL_LIBEXECDIR}/heddle/tools ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(heddle_flow_rank PROPERTIES
   OUTPUT_NAME flow-rank ENABLE_EXPORTS ON

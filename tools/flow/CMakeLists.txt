@@ -19,7 +19,7 @@ add_library(heddle_flow_parts STATIC ${language} ${check} ${run} ${PROJECT_SOURC
 target_include_directories(heddle_flow_parts PUBLIC . ..)
 target_include_directories(heddle_flow_parts SYSTEM PRIVATE ${PEGTL_INCLUDE_DIR})
 target_compile_options(heddle_flow_parts PRIVATE -O1)  # It builds in half the time, and is as fast.
-target_link_libraries(heddle_flow_parts PUBLIC heddle_workflow heddle_platform heddle_processes pugixml::pugixml)
+target_link_libraries(heddle_flow_parts PUBLIC heddle_workflow heddle_files heddle_platform heddle_processes pugixml::pugixml)
 set_target_properties(heddle_flow_parts PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
 add_executable(heddle_flow main.cpp)

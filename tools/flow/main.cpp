@@ -92,20 +92,20 @@ void write_drawing(const std::string& dot, const fs::path& file) {
   }
   const std::string format = file.extension().native().substr(file.has_extension() ? 1 : 0);
   if (format == "dot" || format == "gv") {
-    workflow::write_whole(file, dot);
+    files::write_whole(file, dot);
     return;
   }
   if (format != "svg" && format != "png" && format != "pdf") {
     throw std::invalid_argument("-o needs a name that ends in .svg, .png, .pdf or .dot");
   }
   const directives::ScratchFolder scratch;
-  workflow::write_whole(scratch.path() / "graph.dot", dot);
+  files::write_whole(scratch.path() / "graph.dot", dot);
   const Children::Ending ending = Children().run(
       {"dot", "-T" + format, "-o", scratch.path() / "picture", scratch.path() / "graph.dot"});
   if (ending.status != 0) {
     throw std::runtime_error(trimmed(ending.output) + "; a picture needs Graphviz");
   }
-  workflow::write_whole(file, workflow::read_whole(scratch.path() / "picture"));
+  files::write_whole(file, files::read_whole(scratch.path() / "picture"));
 }
 
 int run_command(int argc, char** argv) {

@@ -121,6 +121,7 @@ int run(int argc, char** argv) {
   app.add_subcommand("cc", "Compile C, with --ompss or --xmp for its directives");
   app.add_subcommand("c++", "Compile C++, with --ompss for its directives");
   app.add_subcommand("flow", "Check, draw or run a workflow of parallel components");
+  app.add_subcommand("psy", "Generate the PSy layer of a Fortran model");
 
   tool::Launch launch_wanted;
   const CLI::App* launch = add_run(app, launch_wanted);
@@ -137,6 +138,9 @@ int run(int argc, char** argv) {
   }
   if (!words.empty() && words[0] == "flow") {
     tool::run_tool("heddle flow", "flow", {words.begin() + 1, words.end()});
+  }
+  if (!words.empty() && words[0] == "psy") {
+    tool::run_tool("heddle psy", "psy", {words.begin() + 1, words.end()});
   }
   if (!words.empty() && words[0] == "run") {
     launch_wanted.command = take_command(*launch, words);

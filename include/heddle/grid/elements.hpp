@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/detail/grid/element_shape.hpp>
+#include <heddle/detail/grid/gauss_points.hpp>
 #include <heddle/grid/mesh.hpp>
 
 namespace heddle::grid {
@@ -112,44 +113,11 @@ struct gauss {
   HEDDLE_ANYWHERE constexpr gauss() {
     double node[N]{};
     double weight[N]{};
-    for (int at = 0; at < N; ++at) {
-      const double root = root_below(at == 0 ? 1 : 1 - (2 * node[at - 1]));
-      const double scaled = (1 - (root * root)) / (N * legendre(N - 1, root));
-      node[at] = (1 - root) / 2;
-      weight[at] = scaled * scaled / (1 - (root * root));
-    }
+    detail::find_gauss_points(N, node, weight);
     for (int at = 0; at < size; ++at) {
       points[at] = {node[at % N], node[at / N % N], node[at / (N * N)]};
       weights[at] = weight[at % N] * weight[at / N % N] * weight[at / (N * N)];
     }
-  }
-
- private:
-  HEDDLE_ANYWHERE static constexpr double legendre(int degree, double x) {
-    double before = 0;
-    double value = 1;
-    for (int n = 1; n <= degree; ++n) {
-      const double next = ((((2 * n) - 1) * x * value) - ((n - 1) * before)) / n;
-      before = value;
-      value = next;
-    }
-    return value;
-  }
-
-  /// By bisection, since cosines are not constant expressions. No two roots are within a stride.
-  HEDDLE_ANYWHERE static constexpr double root_below(double limit) {
-    constexpr double stride = 0.25 / (N * N);
-    double high = limit - stride;
-    const bool is_positive = legendre(N, high) > 0;
-    double low = high;
-    while ((legendre(N, low) > 0) == is_positive) {
-      low -= stride;
-    }
-    for (int halving = 0; halving < 64; ++halving) {
-      const double middle = (low + high) / 2;
-      ((legendre(N, middle) > 0) == is_positive ? high : low) = middle;
-    }
-    return high;
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <heddle/devices.hpp>
 #include <heddle/grid/kernel.hpp>
+#include <heddle/grid/loop.hpp>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,16 +15,6 @@ class UserSchedule;
 }
 
 namespace grid {
-
-/// One of a schedule's loops: by its number in `view()`, or by a kernel that only it has.
-struct loop {
-  loop(int its_number) : number(its_number) {}
-  loop(const char* its_kernel) : kernel(its_kernel) {}
-  loop(std::string its_kernel) : kernel(std::move(its_kernel)) {}
-
-  int number = -1;
-  std::string kernel;
-};
 
 /// What `fuse` does about a kernel that needs another's results at its neighbours.
 enum class stencils : std::uint8_t {

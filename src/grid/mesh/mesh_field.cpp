@@ -72,15 +72,7 @@ void MeshField::set_clean_level(int level) noexcept {
 
 transfer MeshField::start_exchange(int level) {
   if (!exchanges_.contains(level)) {
-    arrays::RunLists runs;
-    for (const Way way : {Way::out, Way::in}) {
-      for (const auto& [node, list] : way == Way::out ? mesh.part.lent : mesh.part.borrowed) {
-        for (const LevelledEntity& each : list) {
-          runs.add(way, node, each.level <= level ? space.stored(each.entity) : interval());
-        }
-      }
-    }
-    exchanges_.try_emplace(level, mesh.nodes, runs, size_of(type), storage_, storage_);
+    exchanges_.try_emplace(level, mesh.nodes, space.halo_runs(level), size_of(type), storage_, storage_);
   }
   set_clean_level(level);
   ++mesh.totals.exchanges;
@@ -89,16 +81,7 @@ transfer MeshField::start_exchange(int level) {
 
 void MeshField::move_whole(Way way, std::byte* all) {
   mesh.wait();
-  arrays::RunLists runs;
-  for (Number entity = 0; entity < mesh.whole.entities(); ++entity) {
-    const int owner = mesh.part.owner_of(entity);
-    if (owner == mesh.nodes.node()) {
-      runs.add(way, 0, space.stored(entity));
-    }
-    if (mesh.nodes.node() == 0) {
-      runs.add(way == Way::out ? Way::in : Way::out, owner, space.in_whole(entity));
-    }
-  }
+  const arrays::RunLists runs = space.whole_runs(way, mesh.nodes.node());
   const arrays::Bytes lent(arrays::Bytes(), all);
   const bool gathers = way == Way::out;
   arrays::ListedExchange(mesh.nodes, runs, size_of(type), gathers ? storage_ : lent,

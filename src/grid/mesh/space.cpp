@@ -7,6 +7,7 @@
 namespace heddle::grids {
 namespace {
 
+using arrays::Way;
 using grid::detail::element_dof;
 using grid::detail::line_element;
 
@@ -51,7 +52,7 @@ Site site_of(const ElementShape& element, const element_dof& dof) {
 }  // namespace
 
 Space::Space(ElementShape its_element, const Topology& whole, const Part& part)
-    : element(its_element), whole_(whole), starts_(static_cast<std::size_t>(whole.entities())) {
+    : element(its_element), whole_(whole), part_(part), starts_(static_cast<std::size_t>(whole.entities())) {
   find_seats();
   std::int64_t next = 0;
   for (const auto [entity, level] : part.entities) {
@@ -139,6 +140,32 @@ interval Space::in_whole(Number entity) const noexcept {
 }
 
 std::int64_t Space::whole_dofs() const noexcept { return in_whole(whole_.entities() - 1).end; }
+
+arrays::RunLists Space::halo_runs(int level) const {
+  arrays::RunLists runs;
+  for (const Way way : {Way::out, Way::in}) {
+    for (const auto& [node, list] : way == Way::out ? part_.lent : part_.borrowed) {
+      for (const LevelledEntity& each : list) {
+        runs.add(way, node, each.level <= level ? stored(each.entity) : interval());
+      }
+    }
+  }
+  return runs;
+}
+
+arrays::RunLists Space::whole_runs(Way way, int node) const {
+  arrays::RunLists runs;
+  for (Number entity = 0; entity < whole_.entities(); ++entity) {
+    const int owner = part_.owner_of(entity);
+    if (owner == node) {
+      runs.add(way, 0, stored(entity));
+    }
+    if (node == 0) {
+      runs.add(way == Way::out ? Way::in : Way::out, owner, in_whole(entity));
+    }
+  }
+  return runs;
+}
 
 void Space::for_each_dof(Number cell,
                          const std::function<void(Number, int, grid::vector3)>& visit) const {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "array/listed.hpp"
 #include "grid/mesh/part.hpp"
 
 namespace heddle::grids {
@@ -31,6 +32,11 @@ class Space {
   // An entity's block, on this rank and in a snapshot.
   [[nodiscard]] interval stored(Number entity) const noexcept;
   [[nodiscard]] interval in_whole(Number entity) const noexcept;
+
+  /// What an exchange to this level sends and gets.
+  [[nodiscard]] arrays::RunLists halo_runs(int level) const;
+  /// Between the dofs that `node` owns, which go that way, and a snapshot on node 0.
+  [[nodiscard]] arrays::RunLists whole_runs(arrays::Way way, int node) const;
 
   /// Of the entities whose first cell this is. `visit` gets an entity, a place in its block, and a
   /// position.
@@ -57,6 +63,7 @@ class Space {
   [[nodiscard]] bool is_negated(Number cell, const Seat& seat) const noexcept;
 
   const Topology& whole_;
+  const Part& part_;
   std::vector<Seat> seats_;
   std::array<int, 3> block_sizes_{};  // By kind of entity.
   Table<std::int32_t> starts_;        // By entity of the whole mesh.

@@ -39,7 +39,7 @@ void run(const Folder& folder, std::string_view attempt, Warden& warden) {
   const FileLock lock(folder.ranks_lock());
   lock.share();
   const auto setup =
-      unpacked<Setup>(std::as_bytes(std::span<const char>(read_whole(folder.setup()))));
+      unpacked<Setup>(std::as_bytes(std::span<const char>(files::read_whole(folder.setup()))));
   if (setup.attempt != attempt) {
     throw error("another run has taken over " + folder.root.native());
   }

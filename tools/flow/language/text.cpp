@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "workflow/folder.hpp"
-#include "workflow/recode.hpp"
+#include "files/files.hpp"
 
 namespace heddle::flow {
 namespace {
@@ -17,22 +16,16 @@ Source Source::read(const fs::path& file) {
   if (std::error_code fault; fs::file_size(file, fault) > most_file_bytes && !fault) {
     throw Fault({file, 1, 1}, "a file may have at most 64 MiB");
   }
-  return {file, workflow::read_whole(file)};
+  return {file, files::read_whole(file)};
 }
 
 Source::Source(fs::path its_path, std::string_view bytes) : path(std::move(its_path)) {
-  const bool is_utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  const std::string converted =
-      is_utf16 ? workflow::recode(std::string(bytes), "UTF-16", "UTF-8") : "";
-  bytes = is_utf16 ? converted : bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    if (bytes[at] == '\0') {
+  for (const char letter : files::as_text(bytes)) {
+    if (letter == '\0') {
       throw Fault(place_of(text.size()), "this is not text; save the file as UTF-8");
     }
-    if (bytes[at] != '\r' && bytes[at] != '\n') {
-      text += bytes[at];
-    } else if (!bytes.substr(at).starts_with("\r\n")) {
-      text += '\n';
+    text += letter;
+    if (letter == '\n') {
       line_starts_.push_back(static_cast<std::uint32_t>(text.size()));
     }
   }

@@ -78,7 +78,7 @@ class Build {
   }
 
   [[nodiscard]] std::optional<Library> find() const try {
-    const Library library = library_for(workflow::read_whole(cache_ / (key_ + ".list")));
+    const Library library = library_for(files::read_whole(cache_ / (key_ + ".list")));
     return fs::exists(library.file) ? std::optional(library) : std::nullopt;
   } catch (const std::system_error&) {
     return std::nullopt;
@@ -86,7 +86,7 @@ class Build {
 
   pid_t start(Children& children) const {
     const fs::path source = cache_ / (key_ + (own_.language == Language::cxx ? ".cpp" : ".c"));
-    workflow::write_whole(source, text_);
+    files::write_whole(source, text_);
     Command words = command();
     words.insert(words.begin() + 2, source);
     append(words, {"-o", draft("so"), "-MMD", "-MF", draft("d"), "-Xlinker",
@@ -106,7 +106,7 @@ class Build {
     }
     const Library library = library_for(list);
     fs::rename(draft("so"), library.file);
-    workflow::write_whole(cache_ / (key_ + ".list"), list);
+    files::write_whole(cache_ / (key_ + ".list"), list);
     return library;
   }
 

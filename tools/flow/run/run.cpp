@@ -40,7 +40,7 @@ Folder made_folder(const fs::path& root) {
 
 void write_parcel(const fs::path& file, const auto& contents) {
   const detail::parcel bytes = workflow::packed(contents);
-  workflow::write_whole(file, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  files::write_whole(file, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
 /// Only those that a run has made: the user may keep others there.
