@@ -7,8 +7,8 @@ endif()
 
 # The rest of the arguments are heddle_add_psy's.
 function(add_model name model)
-  file(GLOB kernels ${model}/kernels/*.f90)
-  add_executable(${name} ${kernels})
+  file(GLOB_RECURSE modules ${model}/*_mod.f90)
+  add_executable(${name} ${modules})
   set_target_properties(${name} PROPERTIES Fortran_MODULE_DIRECTORY ${name}_modules)
   heddle_add_psy(${name} ${model}/${model}.f90 DIRECTORIES ${model}/kernels ${ARGN})
 endfunction()

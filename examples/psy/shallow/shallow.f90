@@ -7,14 +7,13 @@ program shallow
   use gocean_mod
   use grid_mod
   use kind_params_mod
-  use parallel_mod, only: on_master
+  use state_mod, only: argument, depth, save_state, set_initial_state, spacing
   use diagnostics_mod, only: flux_u, flux_v, vorticity, height
   use advance_mod, only: advance_u, advance_v, advance_p
   use rotate_mod, only: smooth_u, smooth_v, smooth_p, copy_u, copy_v, copy_p
   implicit none
 
-  real(go_wp), parameter :: spacing = 1e5_go_wp, dt = 90, amplitude = 1e6_go_wp, depth = 50000
-  real(go_wp), parameter :: pi = 4 * atan(1.0_go_wp)
+  real(go_wp), parameter :: dt = 90
   type(grid_type), target :: grid
   type(r2d_field) :: u, v, p, uold, vold, pold, unew, vnew, pnew, cu, cv, z, h
   real(go_wp) :: tau, alpha
@@ -32,7 +31,7 @@ program shallow
   u = r2d_field(grid, go_u_points)
   v = r2d_field(grid, go_v_points)
   p = r2d_field(grid, go_t_points)
-  call set_initial_state()
+  call set_initial_state(u, v, p, m, n)
   uold = u
   vold = v
   pold = p
@@ -68,57 +67,6 @@ program shallow
   call model_write_log("('sum_v ', es23.16)", field_checksum(v))
   call model_write_log("('ns ', f0.3)", 1e9_go_wp * (ended - started) / ticks / steps / m / n)
   if (abs(field_checksum(p) / m / n - depth) > 1e-6_go_wp) call gocean_stop("mass was not conserved")
-  if (command_argument_count() == 4) call save_state()
+  if (command_argument_count() == 4) call save_state(u, v, p)
   call gocean_finalise()
-
-contains
-
-  integer function argument(number, default)
-    integer, intent(in) :: number, default
-    character(32) :: text
-    integer :: status
-    argument = default
-    if (command_argument_count() < number) return
-    call get_command_argument(number, text)
-    read (text, *, iostat=status) argument
-    if (status /= 0 .or. argument < 1) call gocean_stop("usage: shallow [M N STEPS [FILE]]")
-  end function argument
-
-  real(go_wp) function stream(x, y)
-    integer, intent(in) :: x, y
-    stream = amplitude * sin((x + 0.5_go_wp) * (2 * pi / m)) * sin((y + 0.5_go_wp) * (2 * pi / n))
-  end function stream
-
-  ! x and y count the whole grid's cells from 0. The first faces take the values of the last.
-  subroutine set_initial_state()
-    integer :: i, j, x, y, face_x, face_y
-    real(go_wp) :: ripple
-    ripple = pi * pi * amplitude * amplitude / ((n * spacing) * (n * spacing))
-    do j = p%internal%ystart, p%internal%ystop
-      y = j - p%internal%ystart + grid%subdomain%global%ystart - 1
-      face_y = merge(n, y, y == 0)
-      !GCC$ novector
-      do i = p%internal%xstart, p%internal%xstop
-        x = i - p%internal%xstart + grid%subdomain%global%xstart - 1
-        face_x = merge(m, x, x == 0)
-        p%data(i, j) = ripple * (cos(2 * x * (2 * pi / m)) + cos(2 * y * (2 * pi / n))) + depth
-        u%data(i, j) = -(stream(face_x, y + 1) - stream(face_x, y)) / spacing
-        v%data(i, j) = (stream(x + 1, face_y) - stream(x, face_y)) / spacing
-      end do
-    end do
-  end subroutine set_initial_state
-
-  subroutine save_state()
-    real(go_wp), allocatable :: whole_p(:, :), whole_u(:, :), whole_v(:, :)
-    character(4096) :: path
-    integer :: unit
-    call p%gather_inner_data(whole_p)
-    call u%gather_inner_data(whole_u)
-    call v%gather_inner_data(whole_v)
-    if (.not. on_master()) return
-    call get_command_argument(4, path)
-    open (newunit=unit, file=path, access="stream", status="replace")
-    write (unit) whole_p, whole_u, whole_v
-    close (unit)
-  end subroutine save_state
 end program shallow

@@ -1,6 +1,9 @@
 // A 2-D grid in blocks, one for each rank, as dl_esm_inf stores them.
+#include <malloc.h>
+
 #include <array>
 #include <limits>
+#include <ranges>
 
 #include "capi/errors.hpp"
 #include "grid/domain.hpp"
@@ -9,6 +12,7 @@
 namespace heddle::grids::foreign {
 
 using arrays::Way;
+using Extents = std::array<std::int64_t, 2>;
 
 /// Along one axis, in the whole grid's indices.
 struct Cuts {
@@ -37,7 +41,8 @@ struct Cuts {
   [[nodiscard]] std::vector<Share> shares(int giver, int taker, int depth) const {
     std::vector<Share> found;
     const interval has = owned(giver);
-    const interval needs{internal(taker).begin - depth, internal(taker).end + depth};
+    const interval needs{std::min(owned(taker).begin, internal(taker).begin - depth),
+                         std::max(owned(taker).end, internal(taker).end + depth)};
     const std::int64_t laps = is_periodic ? (depth / points) + 1 : 0;
     for (std::int64_t shift = -laps * points; shift <= laps * points; shift += points) {
       const interval both{std::max(needs.begin, has.begin + shift), std::min(needs.end, has.end + shift)};
@@ -79,6 +84,26 @@ void choose_blocks(Cuts& x, Cuts& y, int ranks) {
   y.blocks = ranks / chosen;
 }
 
+/// Arrays that start at one offset in their pages fight for the same lines of the first cache, which
+/// can make a loop three times slower. The heap puts arrays end to end, so a few more columns or rows
+/// spread a dozen of them over the page.
+Extents padded(Extents least) {
+  const auto spreads = [](Extents each) {
+    constexpr std::int64_t page = 4096;
+    const std::int64_t chunk = ((each[0] * each[1] * 8) + 23) / 16 * 16;
+    return std::ranges::all_of(std::views::iota(1, 13),
+                               [&](int arrays) { return ((arrays * chunk) + 128) % page > 256; });
+  };
+  for (std::int64_t more = 0; more < std::min(least[0], least[1]) / 8; ++more) {
+    for (std::int64_t rows = 0; rows <= more; ++rows) {
+      if (const Extents tried{least[0] + more - rows, least[1] + rows}; spreads(tried)) {
+        return tried;
+      }
+    }
+  }
+  return least;
+}
+
 }  // namespace
 
 class Blocks {
@@ -88,7 +113,13 @@ class Blocks {
     require_count("a grid's height", y.points, 1, 1 << 20);
     require_count("a halo's width", x.width, 1, 64);
     choose_blocks(x_, y_, job().size());
+    const auto [columns, rows] = internal(rank_);
+    const int more = (2 * x.width) + 1;
+    stored_ = padded({columns.size() + more, rows.size() + more});
+    mallopt(M_MMAP_MAX, 0);  // Or each large array would start a page.
   }
+
+  [[nodiscard]] Extents stored() const noexcept { return stored_; }
 
   [[nodiscard]] std::array<interval, 2> internal(int rank) const {
     return {x_.internal(rank % x_.blocks), y_.internal(rank / x_.blocks)};
@@ -121,9 +152,7 @@ class Blocks {
   }
 
  private:
-  [[nodiscard]] std::int64_t pitch() const {
-    return internal(rank_)[0].size() + (2 * std::int64_t{x_.width}) + 1;
-  }
+  [[nodiscard]] std::int64_t pitch() const noexcept { return stored_[0]; }
 
   void add_halos(arrays::RunLists& runs, Way way, int other, int depth) const {
     const int giver = way == Way::out ? rank_ : other;
@@ -141,16 +170,20 @@ class Blocks {
   Cuts x_;
   Cuts y_;
   const int rank_;
+  Extents stored_{};
   Halos halos_;
 };
 
-/// Each array is for x and y. `first` and `last` get this rank's points, counted from 1. The blocks
-/// last as long as the process.
+/// Each array is for x and y. `first` and `last` get this rank's points, counted from 1, and
+/// `stored` the extents of its arrays. The blocks last as long as the process.
 HEDDLE_FOR_FORTRAN int heddle_blocks_make(Blocks** made, const int* points, const int* is_periodic,
-                                          const int* blocks, int width, int* first, int* last) {
+                                          const int* blocks, int width, int* first, int* last, int* stored) {
   return capi::guarded([&] {
     *made = new Blocks({points[0], is_periodic[0], blocks[0], width},
                        {points[1], is_periodic[1], blocks[1], width});
+    for (const std::int64_t extent : (*made)->stored()) {
+      *stored++ = static_cast<int>(extent);
+    }
     for (const interval own : (*made)->internal(job().node())) {
       *first++ = static_cast<int>(own.begin) + 1;
       *last++ = static_cast<int>(own.end);
@@ -158,7 +191,7 @@ HEDDLE_FOR_FORTRAN int heddle_blocks_make(Blocks** made, const int* points, cons
   });
 }
 
-/// Collective, as is the next. The array has the halos, and one more column.
+/// Collective, as is the next.
 HEDDLE_FOR_FORTRAN int heddle_blocks_exchange(Blocks* blocks, double* data, int depth) {
   return capi::guarded([&] { blocks->exchange(data, depth); });
 }

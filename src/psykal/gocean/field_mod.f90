@@ -53,7 +53,7 @@ contains
     logical, intent(in), optional :: do_tile
     real(go_wp), intent(in), optional :: init_global_data(:, :)
     if (present(do_tile)) continue
-    if (grid%nx == 0) call refuse("call grid_init before making a field")
+    if (.not. allocated(grid%tmask)) call refuse("call grid_init before making a field")
     if (grid_points < go_u_points .or. grid_points > go_all_points) then
       call refuse("a field is on go_u_points, go_v_points, go_t_points, go_f_points or go_all_points")
     end if
@@ -143,11 +143,12 @@ contains
     real(go_wp), intent(inout) :: data(nx, ny)
     type(region_type), intent(in) :: own
     logical, intent(in) :: wraps(2)
-    integer :: west, east, out, j
-    west = own%xstart - depth
-    east = own%xstop + depth
+    integer :: margin(2), west, east, out, j
+    margin = merge(depth, own%xstart - 1, wraps)  ! All the external points of a closed axis.
+    west = own%xstart - margin(1)
+    east = own%xstop + margin(1)
     do out = 1, merge(depth, 0, wraps(1))
-      do j = own%ystart - depth, own%ystop + depth
+      do j = own%ystart - margin(2), own%ystop + margin(2)
         data(own%xstart - out, j) = data(own%xstop + 1 - out, j)
         data(own%xstop + out, j) = data(own%xstart - 1 + out, j)
       end do

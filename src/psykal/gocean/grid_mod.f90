@@ -12,13 +12,13 @@ module gocean_bindings
   implicit none
 
   interface
-    integer(c_int) function c_make(made, points, is_periodic, blocks, width, first, last) &
+    integer(c_int) function c_make(made, points, is_periodic, blocks, width, first, last, stored) &
       bind(c, name="heddle_blocks_make")
       import
       type(c_ptr), intent(out) :: made
       integer(c_int), intent(in) :: points(2), is_periodic(2), blocks(2)
       integer(c_int), value :: width
-      integer(c_int), intent(out) :: first(2), last(2)
+      integer(c_int), intent(out) :: first(2), last(2), stored(2)
     end function
     integer(c_int) function c_exchange(blocks, data, depth) bind(c, name="heddle_blocks_exchange")
       import
@@ -98,7 +98,7 @@ contains
     class(grid_type), intent(inout) :: self
     integer, intent(in) :: domainx, domainy
     integer, intent(in), optional :: ndomains, ndomainx, ndomainy, halo_width
-    integer :: blocks(2), first(2), last(2), width
+    integer :: blocks(2), first(2), last(2), stored(2), width
     if (present(ndomains)) then
       if (ndomains /= get_num_ranks()) call refuse("ndomains must be the number of ranks")
     end if
@@ -109,7 +109,9 @@ contains
     if (present(halo_width)) width = halo_width
     call settle(c_make(self%blocks, [domainx, domainy], &
                        merge(1, 0, self%boundary_conditions(1:2) == go_bc_periodic), &
-                       blocks, width, first, last))
+                       blocks, width, first, last, stored))
+    self%nx = stored(1)
+    self%ny = stored(2)
     self%global_nx = domainx
     self%global_ny = domainy
     associate (internal => self%subdomain%internal, global => self%subdomain%global)
@@ -127,8 +129,6 @@ contains
     integer, intent(in), optional :: tmask(:, :)
     real(go_wp), allocatable :: ones(:, :)
     if (.not. c_associated(grid%blocks)) call refuse("call grid%decompose before grid_init")
-    grid%nx = grid%subdomain%global%nx + 1
-    grid%ny = grid%subdomain%global%ny + 1
     grid%dx = dxarg
     grid%dy = dyarg
     allocate (ones(grid%nx, grid%ny), source=1.0_go_wp)
@@ -173,7 +173,7 @@ contains
       call refuse("this rank's tmask must have at least "//text_of(needed(1))//" x "// &
                   text_of(needed(2))//" points; see grid%subdomain%global%nx and ny")
     end if
-    last = min(shape(tmask), [grid%nx, grid%ny] - 1)
+    last = min(shape(tmask), [grid%subdomain%global%nx, grid%subdomain%global%ny])
     do j = 1, grid%ny
       do i = 1, grid%nx
         grid%tmask(i, j) = tmask(min(i, last(1)), min(j, last(2)))

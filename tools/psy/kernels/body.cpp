@@ -60,8 +60,13 @@ class Examiner {
         indices_(scope, std::move(values), context.modules),
         depth_(depth) {}
 
-  /// Returns the dummies that it may write, other than the kernel's own.
-  std::set<Word> run() {
+  /// Of the dummies that are not the kernel's own.
+  struct Uses {
+    std::set<Word> read;
+    std::set<Word> written;
+  };
+
+  Uses run() {
     for (const auto& [name, variable] : scope_.variables) {
       for (const Expression& specifier : variable.specifiers) {
         read(specifier);
@@ -73,7 +78,7 @@ class Examiner {
       may_have_left |= is_one_of(statement.kind, {"ReturnStmt", "GotoStmt", "LabelDoStmt"});
       examine(statement);
     }
-    return written_;
+    return uses_;
   }
 
  private:
@@ -189,13 +194,16 @@ class Examiner {
     if (variable != nullptr && (variable->is("Pointer") || variable->is("EquivalenceStmt"))) {
       give_up(name, fmt::format("{} may stand for another variable", name));
     }
+    if (how != Touch::write) {
+      uses_.read.insert(name);
+    }
     if (how == Touch::read) {
       return;
     }
     if (!meaning) {
       give_up(name, fmt::format("it changes {}, whose declaration was not found", name));
     } else if (meaning->owner == &scope_ && scope_.has_dummy(name)) {
-      written_.insert(name);
+      uses_.written.insert(name);
     } else if (meaning->owner != &scope_ || (variable != nullptr && is_kept(*variable))) {
       note(context_.findings.effect, name, fmt::format("it changes {}, which outlasts it", name));
     }
@@ -321,13 +329,17 @@ class Examiner {
         bindings.emplace(dummy, bindings_.at(arguments[at].word));
       } else {
         require_no_sequence(callee, dummy, arguments[at]);
-        read(arguments[at]);
       }
     }
-    const auto written = Examiner(context_, callee, bindings, std::move(values), depth_ + 1).run();
+    const Uses uses = Examiner(context_, callee, bindings, std::move(values), depth_ + 1).run();
     is_certain_ = false;
     for (std::size_t at = 0; at < arguments.size(); ++at) {
-      if (written.contains(dummy_for(callee, call, at)) && !arguments[at].root().empty()) {
+      const Word dummy = dummy_for(callee, call, at);
+      const bool is_written = uses.written.contains(dummy) && !arguments[at].root().empty();
+      if (!bindings.contains(dummy) && (uses.read.contains(dummy) || !is_written)) {
+        read(arguments[at]);
+      }
+      if (is_written) {
         touch(arguments[at], Touch::write);
       }
     }
@@ -359,7 +371,7 @@ class Examiner {
   const Indices indices_;
   const int depth_;
   bool is_certain_ = false;  // Whether every run of the kernel comes to this statement.
-  std::set<Word> written_;
+  Uses uses_;
 };
 
 Index value_of(const Dummy& dummy) {

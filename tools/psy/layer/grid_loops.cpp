@@ -7,7 +7,7 @@ namespace {
 using schedules::Loop;
 
 /// A tile of about so many points stays in the cache from stage to stage, and repays their calls.
-constexpr int points_in_tile = 1024;
+constexpr int points_in_tile = 2048;
 
 class GridWriter {
  public:
@@ -90,7 +90,7 @@ class GridWriter {
     code_.open("end do", "do {} = {}", i, ranges[0]);
     std::vector<Actual> actuals{{i}, {j}};
     for (std::size_t at = 0; at < call.data.size(); ++at) {
-      actuals.push_back({actual_for(routine_, call, at)});
+      actuals.push_back({actual_for(routine_.values[call.data[at]], call.kernel->parameters[at])});
     }
     write_call(code_, *call.kernel, actuals, routine_.imports);
     code_.close(region == Region::external ? 3 : 2);

@@ -82,6 +82,7 @@ pure type(box) function side_of(outer, inner, side)
 end function side_of)"},
     Helper{"within_rim", "", "overlap", R"(
 ! A band without its rim, which is so many columns and rows of the internal points, and all beyond.
+! A band that stays in the cache gains nothing from a sweep, and is all rim.
 pure type(box) function within_rim(band, internal, columns, rows)
   type(box), intent(in) :: band, internal
   integer, intent(in) :: columns, rows
@@ -90,6 +91,7 @@ pure type(box) function within_rim(band, internal, columns, rows)
   within_rim = box(band%west, band%east, core%south + rows, core%north - rows)
   if (columns > 0) within_rim%west = core%west + columns
   if (columns > 0) within_rim%east = core%east - columns
+  if (real(band%east) * (band%north - band%south) < 20000) within_rim%north = band%south - 1
 end function within_rim)"},
     Helper{"own_band", "", "box", R"(
 ! The rows that the calling thread runs.

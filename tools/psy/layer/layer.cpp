@@ -39,7 +39,7 @@ void Layer::add(const Plan& plan) {
 }
 
 void Layer::add_routine(const Plan& plan, const std::string& name, const std::string& fallback) {
-  InvokeRoutine routine(*this, plan, !fallback.empty());
+  InvokeRoutine routine(*this, plan);
   if (!fallback.empty()) {
     Words links;
     Words arguments;

@@ -149,8 +149,19 @@ class MeshLoop {
     if (!parameter.is_field()) {
       return value;
     }
-    arrays_.insert(value + "%data");
-    return region_ == Region::dofs ? fmt::format("{}%data({})", value, item_) : value + "%data";
+    const std::string array = array_of(call.data[at]);
+    return region_ == Region::dofs ? fmt::format("{}({})", array, item_) : array;
+  }
+
+  /// gfortran 12 cannot take a component to a device.
+  std::string array_of(std::size_t datum) {
+    const std::string& field = routine_.values[datum];
+    if (loop_.place == processor::cpu) {
+      return field + "%data";
+    }
+    const std::string& array = routine_.local(routine_.real_type() + ", pointer, contiguous", field + "_data", "(:)", datum);
+    once(code_, fmt::format("{} => {}%data", array, field));
+    return *arrays_.insert(array).first;
   }
 
   /// Each item's part is kept, and they are added exactly, so no order changes the sum.

@@ -81,8 +81,9 @@ void Routine::finish(const std::string& name, std::string_view comment) {
   code.blank();
 }
 
-InvokeRoutine::InvokeRoutine(Layer& its_layer, const Plan& its_plan, bool needs_targets)
+InvokeRoutine::InvokeRoutine(Layer& its_layer, const Plan& its_plan)
     : Routine(its_layer, *its_plan.invoke), plan(its_plan) {
+  const bool needs_targets = !plan.is_plain();
   for (std::size_t at = 0; at < invoke.data.size(); ++at) {
     const Datum& datum = invoke.data[at];
     const Word text = datum.expression->text;

@@ -46,8 +46,7 @@ class Routine {
 /// The routine that the algorithm calls.
 class InvokeRoutine : public Routine {
  public:
-  /// Pointers to the fields need them to be targets.
-  InvokeRoutine(Layer& its_layer, const Plan& its_plan, bool needs_targets);
+  InvokeRoutine(Layer& its_layer, const Plan& its_plan);
 
   /// A comment that names a loop's kernels.
   void introduce(const schedules::Loop& loop);

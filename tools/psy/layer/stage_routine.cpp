@@ -1,4 +1,5 @@
-// A stage has a routine of its own, where its arrays have explicit shapes and cannot overlap.
+// A stage has a routine of its own. If its kernels are inlined, its arrays have explicit shapes and
+// cannot overlap. If not, it takes whole fields, or each call would build descriptors for them.
 #include "layer/stage_routine.hpp"
 
 namespace heddle::psy {
@@ -68,9 +69,11 @@ class StageWriter {
     const std::string box = fmt::format("type({})", layer_.need("box"));
     part_ = routine_.add_dummy(box, "part");
     regions_ = routine_.add_dummy(box, "regions", fmt::format("({})", call_.regions.size()));
-    const std::string nx = routine_.add_dummy("integer", "nx");
-    shape_ = fmt::format("({}, {})", nx, routine_.add_dummy("integer", "ny"));
-    call_.other_arguments = extents;
+    if (stage_.is_inlined) {
+      const std::string nx = routine_.add_dummy("integer", "nx");
+      shape_ = fmt::format("({}, {})", nx, routine_.add_dummy("integer", "ny"));
+      call_.other_arguments = extents;
+    }
     for (const std::size_t number : stage_.calls) {
       const KernelCall& call = invoke_.calls[number];
       for (std::size_t at = 0; at < call.data.size(); ++at) {
@@ -88,7 +91,8 @@ class StageWriter {
     const auto [found, is_new] = dummies_.try_emplace(key_of(call, at));
     std::string& name = found->second;
     if (is_new) {
-      call_.other_arguments.push_back(actual_for(caller_, call, at));
+      const std::string& value = caller_.values[call.data[at]];
+      call_.other_arguments.push_back(stage_.is_inlined ? actual_for(value, parameter) : value);
       name = add_dummy(parameter, call.data[at]);
     }
     const bool is_changed = parameter.how != Use::read || parameter.is_output;
@@ -101,6 +105,9 @@ class StageWriter {
   }
 
   std::string add_dummy(const Parameter& parameter, std::size_t datum) {
+    if (!stage_.is_inlined && invoke_.data[datum].is_field()) {
+      return routine_.add_dummy("type(r2d_field)", routine_.wish_for(datum));
+    }
     if (const Property* property = parameter.property) {
       const std::string type = property->is_integer ? "integer" : routine_.real_type();
       const Word component = property->component;
@@ -114,8 +121,8 @@ class StageWriter {
 
   /// The fields have one grid, so a property is the same for all.
   using Key = std::pair<const Property*, std::size_t>;
-  static Key key_of(const KernelCall& call, std::size_t at) {
-    const Property* property = call.kernel->parameters[at].property;
+  [[nodiscard]] Key key_of(const KernelCall& call, std::size_t at) const {
+    const Property* property = stage_.is_inlined ? call.kernel->parameters[at].property : nullptr;
     return {property, property != nullptr ? 0 : call.data[at]};
   }
 
@@ -128,7 +135,8 @@ class StageWriter {
         actuals.push_back(
             {routine_.local(routine_.real_type(), routine_.wish_for(datum) + "_here", "", datum), true});
       } else {
-        actuals.push_back({dummies_.at(key_of(call, at))});
+        const std::string& dummy = dummies_.at(key_of(call, at));
+        actuals.push_back({stage_.is_inlined ? dummy : actual_for(dummy, call.kernel->parameters[at])});
       }
     }
     return actuals;
@@ -256,13 +264,11 @@ class StageWriter {
 
 }  // namespace
 
-std::string actual_for(const InvokeRoutine& caller, const KernelCall& call, std::size_t parameter) {
-  const std::string& value = caller.values[call.data[parameter]];
-  const Parameter& taken = call.kernel->parameters[parameter];
-  if (taken.property != nullptr) {
-    return fmt::format("{}%grid%{}", value, taken.property->component);
+std::string actual_for(const std::string& datum, const Parameter& parameter) {
+  if (parameter.property != nullptr) {
+    return fmt::format("{}%grid%{}", datum, parameter.property->component);
   }
-  return taken.is_field() ? value + "%data" : value;
+  return parameter.is_field() ? datum + "%data" : datum;
 }
 
 StageCall write_stage(InvokeRoutine& caller, const std::string& name, const Stage& stage,

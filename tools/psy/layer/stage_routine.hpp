@@ -17,8 +17,7 @@ struct StageCall {
 StageCall write_stage(InvokeRoutine& caller, const std::string& name, const Stage& stage,
                       const schedules::Loop& loop, const Words& extents);
 
-/// What the caller passes for one of a kernel's parameters.
-[[nodiscard]] std::string actual_for(const InvokeRoutine& caller, const KernelCall& call,
-                                     std::size_t parameter);
+/// What a kernel gets of a field or a scalar.
+[[nodiscard]] std::string actual_for(const std::string& datum, const Parameter& parameter);
 
 }  // namespace heddle::psy

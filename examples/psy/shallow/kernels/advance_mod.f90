@@ -3,18 +3,18 @@ module advance_mod
   use argument_mod
   use grid_mod
   use kernel_mod
-  use kind_params_mod
+  use kind_params_mod, only: go_wp
   implicit none
 
   type, extends(kernel_type) :: advance_u
-    type(go_arg) :: meta_args(7) = [ &
+    type(go_arg) :: meta_args(7) = (/ &
       go_arg(go_write, go_cu, go_pointwise), &
       go_arg(go_read, go_cu, go_pointwise), &
       go_arg(go_read, go_cf, go_stencil(010,010,000)), &
       go_arg(go_read, go_cv, go_stencil(110,110,000)), &
       go_arg(go_read, go_ct, go_stencil(000,110,000)), &
       go_arg(go_read, go_r_scalar, go_pointwise), &
-      go_arg(go_read, go_grid_dx_const)]
+      go_arg(go_read, go_grid_dx_const) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains
@@ -22,14 +22,14 @@ module advance_mod
   end type advance_u
 
   type, extends(kernel_type) :: advance_v
-    type(go_arg) :: meta_args(7) = [ &
+    type(go_arg) :: meta_args(7) = (/ &
       go_arg(go_write, go_cv, go_pointwise), &
       go_arg(go_read, go_cv, go_pointwise), &
       go_arg(go_read, go_cf, go_stencil(000,011,000)), &
       go_arg(go_read, go_cu, go_stencil(000,011,011)), &
       go_arg(go_read, go_ct, go_stencil(000,010,010)), &
       go_arg(go_read, go_r_scalar, go_pointwise), &
-      go_arg(go_read, go_grid_dy_const)]
+      go_arg(go_read, go_grid_dy_const) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains
@@ -37,14 +37,14 @@ module advance_mod
   end type advance_v
 
   type, extends(kernel_type) :: advance_p
-    type(go_arg) :: meta_args(7) = [ &
+    type(go_arg) :: meta_args(7) = (/ &
       go_arg(go_write, go_ct, go_pointwise), &
       go_arg(go_read, go_ct, go_pointwise), &
       go_arg(go_read, go_cu, go_stencil(000,011,000)), &
       go_arg(go_read, go_cv, go_stencil(010,010,000)), &
       go_arg(go_read, go_r_scalar, go_pointwise), &
       go_arg(go_read, go_grid_dx_const), &
-      go_arg(go_read, go_grid_dy_const)]
+      go_arg(go_read, go_grid_dy_const) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains

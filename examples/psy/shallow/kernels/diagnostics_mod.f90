@@ -3,14 +3,14 @@ module diagnostics_mod
   use argument_mod
   use grid_mod
   use kernel_mod
-  use kind_params_mod
+  use kind_params_mod, only: go_wp
   implicit none
 
   type, extends(kernel_type) :: flux_u
-    type(go_arg) :: meta_args(3) = [ &
+    type(go_arg) :: meta_args(3) = (/ &
       go_arg(go_write, go_cu, go_pointwise), &
       go_arg(go_read, go_ct, go_stencil(000,110,000)), &
-      go_arg(go_read, go_cu, go_pointwise)]
+      go_arg(go_read, go_cu, go_pointwise) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains
@@ -18,10 +18,10 @@ module diagnostics_mod
   end type flux_u
 
   type, extends(kernel_type) :: flux_v
-    type(go_arg) :: meta_args(3) = [ &
+    type(go_arg) :: meta_args(3) = (/ &
       go_arg(go_write, go_cv, go_pointwise), &
       go_arg(go_read, go_ct, go_stencil(000,010,010)), &
-      go_arg(go_read, go_cv, go_pointwise)]
+      go_arg(go_read, go_cv, go_pointwise) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains
@@ -29,13 +29,13 @@ module diagnostics_mod
   end type flux_v
 
   type, extends(kernel_type) :: vorticity
-    type(go_arg) :: meta_args(6) = [ &
+    type(go_arg) :: meta_args(6) = (/ &
       go_arg(go_write, go_cf, go_pointwise), &
       go_arg(go_read, go_ct, go_stencil(000,110,110)), &
       go_arg(go_read, go_cu, go_stencil(000,010,010)), &
       go_arg(go_read, go_cv, go_stencil(000,110,000)), &
       go_arg(go_read, go_grid_dx_const), &
-      go_arg(go_read, go_grid_dy_const)]
+      go_arg(go_read, go_grid_dy_const) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains
@@ -43,11 +43,11 @@ module diagnostics_mod
   end type vorticity
 
   type, extends(kernel_type) :: height
-    type(go_arg) :: meta_args(4) = [ &
+    type(go_arg) :: meta_args(4) = (/ &
       go_arg(go_write, go_ct, go_pointwise), &
       go_arg(go_read, go_ct, go_pointwise), &
       go_arg(go_read, go_cu, go_stencil(000,011,000)), &
-      go_arg(go_read, go_cv, go_stencil(010,010,000))]
+      go_arg(go_read, go_cv, go_stencil(010,010,000)) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains

@@ -3,15 +3,15 @@ module rotate_mod
   use argument_mod
   use grid_mod
   use kernel_mod
-  use kind_params_mod
+  use kind_params_mod, only: go_wp
   implicit none
 
   type, extends(kernel_type) :: smooth_u
-    type(go_arg) :: meta_args(4) = [ &
+    type(go_arg) :: meta_args(4) = (/ &
       go_arg(go_readwrite, go_cu, go_pointwise), &
       go_arg(go_read, go_cu, go_pointwise), &
       go_arg(go_read, go_cu, go_pointwise), &
-      go_arg(go_read, go_r_scalar, go_pointwise)]
+      go_arg(go_read, go_r_scalar, go_pointwise) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains
@@ -19,11 +19,11 @@ module rotate_mod
   end type smooth_u
 
   type, extends(kernel_type) :: smooth_v
-    type(go_arg) :: meta_args(4) = [ &
+    type(go_arg) :: meta_args(4) = (/ &
       go_arg(go_readwrite, go_cv, go_pointwise), &
       go_arg(go_read, go_cv, go_pointwise), &
       go_arg(go_read, go_cv, go_pointwise), &
-      go_arg(go_read, go_r_scalar, go_pointwise)]
+      go_arg(go_read, go_r_scalar, go_pointwise) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains
@@ -31,11 +31,11 @@ module rotate_mod
   end type smooth_v
 
   type, extends(kernel_type) :: smooth_p
-    type(go_arg) :: meta_args(4) = [ &
+    type(go_arg) :: meta_args(4) = (/ &
       go_arg(go_readwrite, go_ct, go_pointwise), &
       go_arg(go_read, go_ct, go_pointwise), &
       go_arg(go_read, go_ct, go_pointwise), &
-      go_arg(go_read, go_r_scalar, go_pointwise)]
+      go_arg(go_read, go_r_scalar, go_pointwise) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains
@@ -43,9 +43,9 @@ module rotate_mod
   end type smooth_p
 
   type, extends(kernel_type) :: copy_u
-    type(go_arg) :: meta_args(2) = [ &
+    type(go_arg) :: meta_args(2) = (/ &
       go_arg(go_write, go_cu, go_pointwise), &
-      go_arg(go_read, go_cu, go_pointwise)]
+      go_arg(go_read, go_cu, go_pointwise) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains
@@ -53,9 +53,9 @@ module rotate_mod
   end type copy_u
 
   type, extends(kernel_type) :: copy_v
-    type(go_arg) :: meta_args(2) = [ &
+    type(go_arg) :: meta_args(2) = (/ &
       go_arg(go_write, go_cv, go_pointwise), &
-      go_arg(go_read, go_cv, go_pointwise)]
+      go_arg(go_read, go_cv, go_pointwise) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains
@@ -63,9 +63,9 @@ module rotate_mod
   end type copy_v
 
   type, extends(kernel_type) :: copy_p
-    type(go_arg) :: meta_args(2) = [ &
+    type(go_arg) :: meta_args(2) = (/ &
       go_arg(go_write, go_ct, go_pointwise), &
-      go_arg(go_read, go_ct, go_pointwise)]
+      go_arg(go_read, go_ct, go_pointwise) /)
     integer :: iterates_over = go_internal_pts
     integer :: index_offset = go_offset_sw
   contains
