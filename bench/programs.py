@@ -73,6 +73,7 @@ class Runtimes:
     tbb: list[Program]
     starpu: Program
     devito: Program | None = None  # A Python that has it.
+    psyclone: Path | None = None
 
     @property
     def openmp(self) -> list[Program]:

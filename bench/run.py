@@ -14,6 +14,7 @@ import directive_rows
 import flow_rows
 import grid_rows
 import openmp_rows
+import psy_rows
 import report_rows
 import rows
 from programs import BenchmarkError, Program, find_runtimes
@@ -28,6 +29,7 @@ BENCHMARKS = (
     | grid_rows.BENCHMARKS
     | directive_rows.BENCHMARKS
     | flow_rows.BENCHMARKS
+    | psy_rows.BENCHMARKS
 )
 GROUPS = {
     "api": list(rows.BENCHMARKS),
@@ -39,6 +41,7 @@ GROUPS = {
     "grids": list(grid_rows.BENCHMARKS),
     "directives": list(directive_rows.BENCHMARKS),
     "flow": list(flow_rows.BENCHMARKS),
+    "psy": list(psy_rows.BENCHMARKS),
 }
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 
@@ -54,6 +57,7 @@ def parse_arguments() -> argparse.Namespace:
         "--peers", type=Path, help="a prefix whose lib/ has newer libgomp, libomp and oneTBB"
     )
     parser.add_argument("--devito", type=Path, help="a Python that has Devito, for grids.devito")
+    parser.add_argument("--psyclone", type=Path, help="PSyclone's command, for psy.psyclone")
     arguments = parser.parse_args()
     asked = arguments.names or GROUPS
     arguments.names = [name for each in asked for name in GROUPS.get(each, [each])]
@@ -70,6 +74,7 @@ def main() -> None:
     runtimes = find_runtimes(arguments.build.resolve(), arguments.threads, arguments.peers)
     if arguments.devito is not None:
         runtimes = replace(runtimes, devito=Program("Devito", arguments.devito, 1))
+    runtimes = replace(runtimes, psyclone=arguments.psyclone)
     print("| Work | Target | Met | Heddle | Peers (their time over Heddle's) |")
     print("|---|---|---|---|---|")
     round_trips = []

@@ -9,7 +9,8 @@
 namespace heddle::files {
 
 /// From `errno`.
-[[nodiscard]] std::system_error file_error(std::string_view verb, const std::filesystem::path& file);
+[[nodiscard]] std::system_error file_error(std::string_view verb,
+                                           const std::filesystem::path& file);
 
 [[nodiscard]] std::string read_whole(const std::filesystem::path& file);
 /// It takes the name in one step, or not at all.

@@ -46,7 +46,10 @@ schedules::Algorithm algorithm_of(std::span<const Call> calls, const Domain& dom
     const Kernel& kernel = *call.kernel;
     const bool has_cuda = kernel.rows_on_cuda != nullptr || kernel.items_on_cuda != nullptr;
     const std::string name = name_of(kernel);
-    algorithm.calls.push_back({name, kernel.visits, domain.space_of(call), {},
+    algorithm.calls.push_back({name,
+                               kernel.visits,
+                               domain.space_of(call),
+                               {},
                                has_cuda ? "" : name + " was not built by nvcc"});
     for (std::size_t at = 0; at < kernel.operands.size(); ++at) {
       const Operand& operand = kernel.operands[at];

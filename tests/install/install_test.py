@@ -105,6 +105,24 @@ class Installed(unittest.TestCase):
         script = f"cd {shlex.quote(str(self.scratch))} && {command.strip()} && ./a.out"
         output_of("sh", "-c", script, PKG_CONFIG_PATH=str(self.prefix / "lib/pkgconfig"))
 
+    def test_the_docs_fortran_model_prints_what_they_say(self):
+        page = (ROOT / "docs/psy.md").read_text()
+        sources = re.findall(r"```f90\n(.*?)```", page, re.DOTALL)
+        for name, code in zip(("spread_mod.f90", "heat.f90"), sources, strict=True):
+            (self.scratch / name).write_text(code)
+        commands, output = re.search(r"```sh\n(.*?)```\n\n```text\n(.*?)```", page, re.S).groups()
+        script = f'cd "$0"; PATH="$1:$PATH"\n{commands}'
+        words = ("sh", "-ec", script, self.scratch, self.prefix / "bin")
+        found = output_of(*words, PKG_CONFIG_PATH=str(self.prefix / "lib/pkgconfig"))
+        self.assertEqual(found, output)
+
+    def test_the_fortran_models_build_with_cmake(self):
+        source, build = self.prefix / "share/heddle/examples/psy", self.scratch / "models"
+        output_of("cmake", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        output_of("cmake", "--build", build, "--target", "shallow_optimised", "galerkin_plain")
+        self.assertIn("sum_u", output_of(build / "shallow_optimised", 16, 16, 2))
+        self.assertIn("864 columns", output_of(build / "galerkin_plain"))
+
     def test_find_package_works(self):
         _, code, output = next(snippets())
         source, build = self.scratch / "user.cpp", self.scratch / "user"

@@ -61,7 +61,9 @@ class Bodies(Case):
         }.items():
             result = self.examine(body, head="integer, parameter :: far = 3")
             self.assertIn(f"k(write a, b[{reach}])", result.stdout)
-            self.assertRegex(result.stderr, r"^k_mod.f90:\d+: warning: the kernel k reads .*body\n$")
+            self.assertRegex(
+                result.stderr, r"^k_mod.f90:\d+: warning: the kernel k reads .*body\n$"
+            )
             depth = max(word[1] for word in reach.split())
             self.assertIn(f"call b%halo_exchange({depth})", Path("psy.f90").read_text())
         self.assertEqual(
@@ -106,7 +108,9 @@ class Bodies(Case):
             "associate (c => b)\na(i, j) = c(i + 1, j)\nend associate": "associate",
         }.items():
             result = self.examine(body)
-            self.assertRegex(result.stderr, r"k_mod.f90:\d+: warning: the kernel k cannot be analysed")
+            self.assertRegex(
+                result.stderr, r"k_mod.f90:\d+: warning: the kernel k cannot be analysed"
+            )
             self.assertIn(reason, result.stderr)
             self.assertIn("call b%halo_exchange(1)", Path("psy.f90").read_text())
             self.assertIn(reason, self.refusal_of("openmp k"))

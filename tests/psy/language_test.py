@@ -194,7 +194,11 @@ class Language(Case):
             out(i, j) = -1"""
         kernel = grid_kernel(
             "busy",
-            ["go_write, go_ct, go_pointwise", "go_read, go_grid_dx_const", "go_read, go_grid_area_t"],
+            [
+                "go_write, go_ct, go_pointwise",
+                "go_read, go_grid_dx_const",
+                "go_read, go_grid_area_t",
+            ],
             "out, s_dx, area",
             body,
             head="real(go_wp), parameter, private :: one = 1, hidden = 3 * one\nreal(8) :: shown = 0.5",

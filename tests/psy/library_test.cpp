@@ -51,7 +51,8 @@ TEST(Library, ARefusalChangesNothing) {
 }
 
 TEST(Library, IncrementsNeedColoursForThreads) {
-  psy::model model("galerkin/galerkin.f90", {.api = "dynamo0.1", .kernel_directories = {"galerkin"}});
+  psy::model model("galerkin/galerkin.f90",
+                   {.api = "dynamo0.1", .kernel_directories = {"galerkin"}});
   psy::schedule iterate = model.invoke("iterate");
   EXPECT_THAT([&] { iterate.openmp("galerkin_action"); },
               ThrowsMessage<error>(HasSubstr("galerkin_action changes mu, whose dofs")));

@@ -33,7 +33,11 @@ class Messages(Case):
 
     def test_algorithms(self):
         for old, new, message in (
-            ("k_mod", "gone_mod", "4: error: cannot find the kernel k: no file in . has the module gone"),
+            (
+                "k_mod",
+                "gone_mod",
+                "4: error: cannot find the kernel k: no file in . has the module gone",
+            ),
             ("only: k", "only: other", "4: error: cannot find the kernel k: no `use` statement"),
             ("k(c, b)", "&\nk(c)", "5: error: the kernel k takes 2 arguments, but is given 1"),
             ("k(c, b)", "k(c, 1.0)", "4: error: the kernel k takes a field where it is given 1.0"),
@@ -43,8 +47,16 @@ class Messages(Case):
             ("k(c, b)", "name=s", "4: error: an invoke takes only kernels"),
             ("end p", "call invoke(k(a, b), name='0')\nend p", "5: error: this invoke and that at"),
             ("k(d, a))", "k(d, a)", "4: error: cannot parse"),
-            ("  call invoke(", "#define GO invoke\ncall GO(", "5: error: an invoke and its routine"),
-            ("k(c, b)", "&\nk(c, b), " * 600 + "k(c, b)", "4: error: an invoke may have at most 500"),
+            (
+                "  call invoke(",
+                "#define GO invoke\ncall GO(",
+                "5: error: an invoke and its routine",
+            ),
+            (
+                "k(c, b)",
+                "&\nk(c, b), " * 600 + "k(c, b)",
+                "4: error: an invoke may have at most 500",
+            ),
         ):
             self.write("model.f90", MODEL.replace(old, new))
             self.assert_fails(f"model.f90:{message}")
@@ -68,7 +80,9 @@ class Messages(Case):
             self.assert_fails(f"k_mod.f90:{message}")
 
     def test_apis(self):
-        self.assert_fails("model.f90:1: error: the API lfric (LFRic) is not supported", "-api", "lfric")
+        self.assert_fails(
+            "model.f90:1: error: the API lfric (LFRic) is not supported", "-api", "lfric"
+        )
         self.assert_fails("k_mod.f90:7: error: in the metadata of k, each", "-api", "dynamo0.1")
 
     def test_recipes(self):

@@ -11,7 +11,9 @@ POINTS = ["go_u_points", "go_v_points", "go_t_points", "go_f_points"]
 def kernel(random, name):
     """Gives its source, and whether it reads each of its inputs at neighbours."""
     over = random.choice(["go_internal_pts"] * 6 + ["go_all_pts", "go_external_pts", "every"])
-    reaches = [random.choice([0, 0, 1, 1, 2]) * (over != "every") for _ in range(random.randint(1, 2))]
+    reaches = [
+        random.choice([0, 0, 1, 1, 2]) * (over != "every") for _ in range(random.randint(1, 2))
+    ]
     terms = [
         f"in{at}(i + ({random.randint(-reach, reach)}), j + ({random.randint(-reach, reach)}))"
         for at, reach in enumerate(reaches)
@@ -29,7 +31,9 @@ def kernel(random, name):
         ]
     )
     entries = [f"go_write, {'go_every' if over == 'every' else 'go_ct'}, go_pointwise"]
-    entries += ["go_read, go_cu, go_pointwise"] * len(reaches) + ["go_read, go_r_scalar, go_pointwise"]
+    entries += ["go_read, go_cu, go_pointwise"] * len(reaches) + [
+        "go_read, go_r_scalar, go_pointwise"
+    ]
     arguments = ", ".join(["out", *(f"in{at}" for at in range(len(reaches))), "s"])
     head = "real(go_wp), private :: hidden = 0.75d0"
     source = grid_kernel(name, entries, arguments, body, over.replace("every", "go_all_pts"), head)
@@ -40,7 +44,9 @@ def call(random, name, stencils, written):
     """Inputs are often what has just been written."""
     out = random.choice(FIELDS)
     inputs = [
-        random.choice([each for each in FIELDS[:5] + written[-2:] * 2 if each != out or not stencil])
+        random.choice(
+            [each for each in FIELDS[:5] + written[-2:] * 2 if each != out or not stencil]
+        )
         for stencil in stencils
     ]
     written.append(out)

@@ -8,8 +8,12 @@ def kernel(random, name):
     """Gives its source, the spaces of its result and its input, and whether it also sums."""
     out, given = random.choices(list(FIELDS), k=2)
     sums = random.random() < 0.4
-    access = random.choice(["gh_write", "gh_rw"] if out == "v3" else ["gh_inc", "gh_inc", "gh_write"])
-    start = {"gh_write": "", "gh_inc": "y(map(df) + k) + ", "gh_rw": "y(map(df) + k) / 2 + "}[access]
+    access = random.choice(
+        ["gh_write", "gh_rw"] if out == "v3" else ["gh_inc", "gh_inc", "gh_write"]
+    )
+    start = {"gh_write": "", "gh_inc": "y(map(df) + k) + ", "gh_rw": "y(map(df) + k) / 2 + "}[
+        access
+    ]
     own_map = "" if given == out else "ndf2, map2, "
     map2 = "map" if given == out else "map2"
     source = f"""module {name}_mod

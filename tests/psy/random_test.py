@@ -1,6 +1,6 @@
 """Every legal recipe gives the plain layer's bits, on threads and on ranks.
 
-SEED repeats a run, and INVOKES makes it longer.
+TEST_SEED repeats a run, and INVOKES makes it longer.
 """
 
 import os
@@ -12,7 +12,7 @@ import random_grids
 import random_meshes
 from models import Case
 
-SEED = int(os.environ.get("SEED", Random().randrange(10**9)))
+SEED = int(os.environ.get("TEST_SEED", Random().randrange(10**9)))
 INVOKES = int(os.environ.get("INVOKES", 12))
 
 
@@ -33,7 +33,7 @@ class Recipes(Case):
             del lines[int(refusal[1]) - 1]
 
     def check(self, kind, library, *flags):
-        print(f"SEED={SEED}", flush=True)
+        print(f"TEST_SEED={SEED}", flush=True)
         random = Random(SEED)
         for name, text in kind.model(random, INVOKES).items():
             self.write(name, text)

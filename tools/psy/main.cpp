@@ -30,7 +30,8 @@ struct Output {
 void require_distinct(const Request& request, const model& parsed) {
   std::vector<std::string> taken = parsed.sources();
   taken.push_back(request.recipe);
-  for (const std::string& path : {request.algorithm_output, request.layer_output, request.rule_output}) {
+  for (const std::string& path :
+       {request.algorithm_output, request.layer_output, request.rule_output}) {
     if (path.empty() || fs::is_character_file(path)) {
       continue;
     }
@@ -38,7 +39,8 @@ void require_distinct(const Request& request, const model& parsed) {
       throw error("cannot write " + path + ": it is a directory");
     }
     for (const std::string& other : taken) {
-      if (!other.empty() && fs::weakly_canonical(fs::absolute(other)) == fs::weakly_canonical(fs::absolute(path))) {
+      if (!other.empty() &&
+          fs::weakly_canonical(fs::absolute(other)) == fs::weakly_canonical(fs::absolute(path))) {
         throw error("cannot write " + path + ": it is also an input, or another output");
       }
     }
@@ -128,7 +130,8 @@ void add_options(CLI::App& app, Request& request) {
   options& wanted = request.wanted;
   app.add_option("FILE", request.file, "The algorithm")->required();
   app.add_option("--api,--psykal-dsl", wanted.api, "gocean or dynamo0.1")->capture_default_str();
-  app.add_option("--oalg", request.algorithm_output, "Where the new algorithm goes")->type_name("FILE");
+  app.add_option("--oalg", request.algorithm_output, "Where the new algorithm goes")
+      ->type_name("FILE");
   CLI::Option* layer =
       app.add_option("--opsy", request.layer_output, "Where the PSy layer goes")->type_name("FILE");
   add_list("-d,--directory", wanted.kernel_directories, "Look for kernels in and below this")
@@ -136,17 +139,24 @@ void add_options(CLI::App& app, Request& request) {
   add_list("-I,--include", wanted.include_directories, "Look here for included files and modules")
       ->type_name("DIR");
   add_list("-D", wanted.definitions, "Define a macro")->type_name("NAME[=VALUE]");
-  app.add_flag_callback("--dm,--dist_mem", [&] { wanted.is_distributed = true; },
-                        "Exchange halos; the default for gocean")->trigger_on_parse();
-  app.add_flag_callback("--nodm,--no_dist_mem", [&] { wanted.is_distributed = false; },
-                        "Exchange none; the default for dynamo0.1")->trigger_on_parse();
+  app.add_flag_callback(
+         "--dm,--dist_mem", [&] { wanted.is_distributed = true; },
+         "Exchange halos; the default for gocean")
+      ->trigger_on_parse();
+  app.add_flag_callback(
+         "--nodm,--no_dist_mem", [&] { wanted.is_distributed = false; },
+         "Exchange none; the default for dynamo0.1")
+      ->trigger_on_parse();
   app.add_option("-s,--recipe", request.recipe, "Transform as this file says")->type_name("FILE");
-  app.add_flag("--optimise,--optimize", request.optimises, "Take every legal step, after any recipe");
+  app.add_flag("--optimise,--optimize", request.optimises,
+               "Take every legal step, after any recipe");
   app.add_flag("--view", request.views, "Print the schedules");
-  app.add_option("--depfile", request.rule_output, "Write make's rule for what the layer depends on")
+  app.add_option("--depfile", request.rule_output,
+                 "Write make's rule for what the layer depends on")
       ->type_name("FILE")
       ->needs(layer);
-  app.add_option("-l,--limit", "Ignored: lines always fit")->check(CLI::IsMember({"off", "all", "output"}));
+  app.add_option("-l,--limit", "Ignored: lines always fit")
+      ->check(CLI::IsMember({"off", "all", "output"}));
   app.footer("As in PSyclone, -api, -oalg, -opsy, -dm and -nodm need only one dash.");
 }
 

@@ -11,8 +11,9 @@ using schedules::Item;
 using schedules::refuse;
 using schedules::Wording;
 
-constexpr schedules::Vocabulary vocabulary{
-    .device = "OpenACC", .across_stencils = "shifted", .to_cross_stencils = "A shift would allow it."};
+constexpr schedules::Vocabulary vocabulary{.device = "OpenACC",
+                                           .across_stencils = "shifted",
+                                           .to_cross_stencils = "A shift would allow it."};
 
 /// For each datum, the first that a kernel over dofs shows to be in the same space.
 std::vector<std::size_t> spaces_of(const Invoke& invoke) {
@@ -32,14 +33,12 @@ std::vector<std::size_t> spaces_of(const Invoke& invoke) {
 
 std::string space_of(const Kernel& kernel, Word lead) {
   const std::string& type = kernel.parameters[kernel.lead].space;
-  const std::string points = type.starts_with('c') ? fmt::format("{} points", "UVTF"[Word("uvtf").find(type[1])])
-                                              : fmt::format("points of {}", lead);
-  const std::array spaces{"internal " + points,
-                          "external " + points,
-                          "all " + points,
-                          fmt::format("the whole array of {}", lead),
-                          std::string("cells"),
-                          fmt::format("the dofs of {}", lead),
+  const std::string points = type.starts_with('c')
+                                 ? fmt::format("{} points", "UVTF"[Word("uvtf").find(type[1])])
+                                 : fmt::format("points of {}", lead);
+  const std::array spaces{"internal " + points,    "external " + points,
+                          "all " + points,         fmt::format("the whole array of {}", lead),
+                          std::string("cells"),    fmt::format("the dofs of {}", lead),
                           std::string("one value")};
   return spaces.at(static_cast<std::size_t>(kernel.region));
 }
@@ -83,18 +82,20 @@ schedules::Algorithm algorithm_of(const Invoke& invoke) {
   for (const KernelCall& call : invoke.calls) {
     const Kernel& kernel = *call.kernel;
     const bool is_of_cells = kernel.region == Region::cells;
-    schedules::Call made{
-        .kernel = kernel.name,
-        .visits = kernel.region < Region::cells ? Item::point : is_of_cells ? Item::cell : Item::dof,
-        .space = space_of(kernel, algorithm.names[spaces[call.lead()]]),
-        .accesses = {},
-        .why_not_on_device = why_not_on_device(kernel),
-        .has_effects = kernel.has_effects};
+    schedules::Call made{.kernel = kernel.name,
+                         .visits = kernel.region < Region::cells ? Item::point
+                                   : is_of_cells                 ? Item::cell
+                                                                 : Item::dof,
+                         .space = space_of(kernel, algorithm.names[spaces[call.lead()]]),
+                         .accesses = {},
+                         .why_not_on_device = why_not_on_device(kernel),
+                         .has_effects = kernel.has_effects};
     call.for_each_argument([&](const Parameter& parameter, std::size_t datum) {
       made.accesses.push_back({number_for(invoke, datum), parameter.how, parameter.around,
                                is_of_cells && parameter.is_continuous()});
     });
-    made.why_ordered = kernel.why_ordered.empty() ? clash_in(made, algorithm.names) : kernel.why_ordered;
+    made.why_ordered =
+        kernel.why_ordered.empty() ? clash_in(made, algorithm.names) : kernel.why_ordered;
     algorithm.calls.push_back(std::move(made));
   }
   return algorithm;
@@ -144,7 +145,9 @@ std::string Plan::view() const {
   return text;
 }
 
-std::string Plan::kernels_of(std::size_t number) const { return schedule.kernels_of(loops()[number]); }
+std::string Plan::kernels_of(std::size_t number) const {
+  return schedule.kernels_of(loops()[number]);
+}
 
 void Plan::as_one(const std::function<void(Plan&)>& steps) {
   Plan trial = *this;
@@ -197,9 +200,10 @@ void Plan::drop_temporaries(std::size_t number) {
     plan.reword(number, &Wording::drops_temporaries);
     const auto has_none = [](const Stage& stage) { return stage.temporaries.empty(); };
     if (is_on_mesh() || std::ranges::all_of(stages_of(plan, plan.loops()[number], {}), has_none)) {
-      refuse("drop the temporaries of " + kernels_of(number),
-             "it has no local field that one inlined kernel sets, and that only the next ones read, "
-             "at the same point");
+      refuse(
+          "drop the temporaries of " + kernels_of(number),
+          "it has no local field that one inlined kernel sets, and that only the next ones read, "
+          "at the same point");
     }
   });
 }

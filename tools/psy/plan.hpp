@@ -13,7 +13,9 @@ class Plan {
  public:
   explicit Plan(const Invoke& its_invoke);
 
-  [[nodiscard]] const std::vector<schedules::Loop>& loops() const { return schedule.current().loops; }
+  [[nodiscard]] const std::vector<schedules::Loop>& loops() const {
+    return schedule.current().loops;
+  }
   [[nodiscard]] std::size_t find(const loop& which) const;
   [[nodiscard]] bool is_plain() const;
   [[nodiscard]] std::string view() const;

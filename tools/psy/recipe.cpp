@@ -53,7 +53,8 @@ void fuse(Plan& plan, Line words) {
 }
 
 void take_step(Plan& plan, Word name, Line words) {
-  if (const auto* step = std::ranges::find(loop_steps, name, &Step::name); step != loop_steps.end()) {
+  if (const auto* step = std::ranges::find(loop_steps, name, &Step::name);
+      step != loop_steps.end()) {
     require_form(words.size() <= 1, fmt::format("{} [LOOP]", name));
     words.empty() ? plan.everywhere(step->take) : (plan.*step->take)(loop_in(plan, words[0]));
   } else if (name == "fuse") {
@@ -68,9 +69,10 @@ void take_step(Plan& plan, Word name, Line words) {
     require_form(words.empty(), "optimise");
     plan.optimise();
   } else {
-    throw error(fmt::format("there is no step `{}`; a line starts with invoke, bounds, inline, fuse, "
-                            "reorder, tile, temporaries, colour, openmp, openacc or optimise",
-                            name));
+    throw error(
+        fmt::format("there is no step `{}`; a line starts with invoke, bounds, inline, fuse, "
+                    "reorder, tile, temporaries, colour, openmp, openacc or optimise",
+                    name));
   }
 }
 
@@ -84,7 +86,8 @@ class Cook {
       require_form(rest.size() == 1 && rest[0] == "1", "version 1");
     } else if (words[0] == "invoke") {
       require_form(!rest.empty(), "invoke NAME");
-      chosen_ = rest[0] == "*" ? nullptr : &plan_named(plans_, fmt::to_string(fmt::join(rest, "_")));
+      chosen_ =
+          rest[0] == "*" ? nullptr : &plan_named(plans_, fmt::to_string(fmt::join(rest, "_")));
     } else if (chosen_ != nullptr) {
       follow_in(*chosen_, words);
     } else {
@@ -109,9 +112,11 @@ class Cook {
 
 std::string text_of_recipe(const std::string& file) {
   if (file.ends_with(".py")) {
-    throw Fault(file + ":1", "PSyclone's Python scripts cannot run here; use --optimise, or a recipe");
+    throw Fault(file + ":1",
+                "PSyclone's Python scripts cannot run here; use --optimise, or a recipe");
   }
-  if (std::error_code fault; std::filesystem::file_size(file, fault) > most_recipe_bytes && !fault) {
+  if (std::error_code fault;
+      std::filesystem::file_size(file, fault) > most_recipe_bytes && !fault) {
     throw Fault(file + ":1", "a recipe may have at most 1 MiB");
   }
   std::string text = in_lower_case(files::as_text(files::read_whole(file)));

@@ -45,9 +45,11 @@ struct Cuts {
                          std::max(owned(taker).end, internal(taker).end + depth)};
     const std::int64_t laps = is_periodic ? (depth / points) + 1 : 0;
     for (std::int64_t shift = -laps * points; shift <= laps * points; shift += points) {
-      const interval both{std::max(needs.begin, has.begin + shift), std::min(needs.end, has.end + shift)};
+      const interval both{std::max(needs.begin, has.begin + shift),
+                          std::min(needs.end, has.end + shift)};
       if (both.size() > 0) {
-        found.push_back({stored_at(giver, {both.begin - shift, both.end - shift}), stored_at(taker, both)});
+        found.push_back(
+            {stored_at(giver, {both.begin - shift, both.end - shift}), stored_at(taker, both)});
       }
     }
     return found;
@@ -84,9 +86,9 @@ void choose_blocks(Cuts& x, Cuts& y, int ranks) {
   y.blocks = ranks / chosen;
 }
 
-/// Arrays that start at one offset in their pages fight for the same lines of the first cache, which
-/// can make a loop three times slower. The heap puts arrays end to end, so a few more columns or rows
-/// spread a dozen of them over the page.
+/// Arrays that start at one offset in their pages fight for the same lines of the first cache,
+/// which can make a loop three times slower. The heap puts arrays end to end, so a few more columns
+/// or rows spread a dozen of them over the page.
 Extents padded(Extents least) {
   const auto spreads = [](Extents each) {
     constexpr std::int64_t page = 4096;
@@ -177,7 +179,8 @@ class Blocks {
 /// Each array is for x and y. `first` and `last` get this rank's points, counted from 1, and
 /// `stored` the extents of its arrays. The blocks last as long as the process.
 HEDDLE_FOR_FORTRAN int heddle_blocks_make(Blocks** made, const int* points, const int* is_periodic,
-                                          const int* blocks, int width, int* first, int* last, int* stored) {
+                                          const int* blocks, int width, int* first, int* last,
+                                          int* stored) {
   return capi::guarded([&] {
     *made = new Blocks({points[0], is_periodic[0], blocks[0], width},
                        {points[1], is_periodic[1], blocks[1], width});
@@ -196,7 +199,8 @@ HEDDLE_FOR_FORTRAN int heddle_blocks_exchange(Blocks* blocks, double* data, int 
   return capi::guarded([&] { blocks->exchange(data, depth); });
 }
 
-HEDDLE_FOR_FORTRAN int heddle_blocks_gather(const Blocks* blocks, const double* data, double* whole) {
+HEDDLE_FOR_FORTRAN int heddle_blocks_gather(const Blocks* blocks, const double* data,
+                                            double* whole) {
   return capi::guarded([&] { blocks->gather(data, whole); });
 }
 

@@ -1,5 +1,5 @@
-// A mesh and its function spaces, as tables for Fortran, whose indices start at 1. They have a rank's
-// own cells and one ring around them, and last as long as the process.
+// A mesh and its function spaces, as tables for Fortran, whose indices start at 1. They have a
+// rank's own cells and one ring around them, and last as long as the process.
 #include <heddle/grid/elements.hpp>
 #include <numeric>
 
@@ -18,7 +18,9 @@ struct Columns {
   explicit Columns(const Topology::Form& form) : whole(form), part(whole, job()) {
     const Route& route = part.route(Item::cell, 1);
     cells = route.items;
-    const auto is_own = [this](Number cell) { return std::cmp_less(cell, part.owned_items(Item::cell)); };
+    const auto is_own = [this](Number cell) {
+      return std::cmp_less(cell, part.owned_items(Item::cell));
+    };
     std::ranges::stable_partition(cells, is_own);
     Table<int> numbers(part.cells.size());
     for (std::size_t at = 0; at < cells.size(); ++at) {
@@ -54,10 +56,12 @@ class Elements {
     std::map<std::vector<std::int8_t>, int> numbers;
     for (const Number cell : mesh.cells) {
       const std::ptrdiff_t first = std::ptrdiff_t{cell} * element.dofs();
-      for (const std::int32_t dof : std::span(space.map.begin() + first, space.map.begin() + first + element.dofs())) {
+      for (const std::int32_t dof :
+           std::span(space.map.begin() + first, space.map.begin() + first + element.dofs())) {
         map.push_back(dof + 1);
       }
-      const std::vector signs(space.signs.begin() + first, space.signs.begin() + first + element.dofs());
+      const std::vector signs(space.signs.begin() + first,
+                              space.signs.begin() + first + element.dofs());
       const auto [found, is_new] = numbers.try_emplace(signs, static_cast<int>(numbers.size()) + 1);
       orientations.push_back(found->second);
       if (is_new) {
@@ -91,7 +95,8 @@ class Elements {
     for (int axis = 0; axis < 3; ++axis, point /= nodes.size()) {
       const grid::detail::line_element line = space.element.line(dof.component, axis);
       const double at = nodes[point % nodes.size()];
-      product *= axis == slope_axis ? line.slope(dof.node[axis], at) : line.value(dof.node[axis], at);
+      product *=
+          axis == slope_axis ? line.slope(dof.node[axis], at) : line.value(dof.node[axis], at);
     }
     return product;
   }
@@ -193,7 +198,8 @@ HEDDLE_FOR_FORTRAN int heddle_elements_make(SpaceTables* made, const Columns* me
 }
 
 /// Of the dofs that the rank owns.
-HEDDLE_FOR_FORTRAN int heddle_elements_positions(const Elements* elements, grid::vector3* positions) {
+HEDDLE_FOR_FORTRAN int heddle_elements_positions(const Elements* elements,
+                                                 grid::vector3* positions) {
   return capi::guarded([&] {
     const Part& part = elements->mesh.part;
     for (const Number cell : std::span(part.cells.data(), part.owned_items(Item::cell))) {

@@ -72,7 +72,8 @@ void MeshField::set_clean_level(int level) noexcept {
 
 transfer MeshField::start_exchange(int level) {
   if (!exchanges_.contains(level)) {
-    exchanges_.try_emplace(level, mesh.nodes, space.halo_runs(level), size_of(type), storage_, storage_);
+    exchanges_.try_emplace(level, mesh.nodes, space.halo_runs(level), size_of(type), storage_,
+                           storage_);
   }
   set_clean_level(level);
   ++mesh.totals.exchanges;

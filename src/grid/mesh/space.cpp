@@ -52,7 +52,10 @@ Site site_of(const ElementShape& element, const element_dof& dof) {
 }  // namespace
 
 Space::Space(ElementShape its_element, const Topology& whole, const Part& part)
-    : element(its_element), whole_(whole), part_(part), starts_(static_cast<std::size_t>(whole.entities())) {
+    : element(its_element),
+      whole_(whole),
+      part_(part),
+      starts_(static_cast<std::size_t>(whole.entities())) {
   find_seats();
   std::int64_t next = 0;
   for (const auto [entity, level] : part.entities) {

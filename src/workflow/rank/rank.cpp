@@ -62,7 +62,8 @@ Rank::Rank(const Setup& setup, const Folder& folder, Warden& warden)
     }
   };
   const auto warn = [&warden](const std::string& text) { warden.warn_of_job(text); };
-  Plan plan = unpacked<Plan>(std::as_bytes(std::span<const char>(files::read_whole(folder.plan()))));
+  Plan plan =
+      unpacked<Plan>(std::as_bytes(std::span<const char>(files::read_whole(folder.plan()))));
   coordinator_.emplace(setup, std::move(plan), folder, hosts, Coordinator::Outlets{send, warn});
 }
 

@@ -37,7 +37,8 @@ bool are_apart(const Expression& a, const Expression& b) {
   const auto differ = [](const Expression& one, const Expression& other) {
     return one.kind == Kind::literal && other.kind == Kind::literal && one.text != other.text;
   };
-  const auto [left, right] = std::ranges::mismatch(a.arguments(), b.arguments(), std::not_fn(differ));
+  const auto [left, right] =
+      std::ranges::mismatch(a.arguments(), b.arguments(), std::not_fn(differ));
   return a.word != b.word || (left != a.arguments().end() && right != b.arguments().end()) ||
          are_apart(a.operands.front(), b.operands.front());
 }
@@ -94,8 +95,9 @@ class InvokeReader {
     const Kernel* kernel = &catalogue_.kernel_named(scope_, name);
     const std::span<const Expression> given = call.arguments();
     const std::size_t wanted =
-        kernel->parameters.size() - static_cast<std::size_t>(std::ranges::count(
-                                        kernel->parameters, Parameter::Kind::property, &Parameter::kind));
+        kernel->parameters.size() -
+        static_cast<std::size_t>(
+            std::ranges::count(kernel->parameters, Parameter::Kind::property, &Parameter::kind));
     if (given.size() != wanted) {
       refuse(name, fmt::format("the kernel {} takes {} argument{}, but is given {}", name, wanted,
                                wanted == 1 ? "" : "s", given.size()));
@@ -124,7 +126,8 @@ class InvokeReader {
         continue;
       }
       const Kernel& kernel = catalogue_.kernel_named(scope_, call.applied_name());
-      for (std::size_t at = 0; at < std::min(call.arguments().size(), kernel.parameters.size()); ++at) {
+      for (std::size_t at = 0; at < std::min(call.arguments().size(), kernel.parameters.size());
+           ++at) {
         if (without_blanks(call.arguments()[at].text) == without_blanks(variable.text)) {
           return !kernel.parameters[at].is_field();
         }
@@ -135,7 +138,8 @@ class InvokeReader {
 
   /// Of a variable or an array's element, if this file has it.
   [[nodiscard]] const Variable* declaration_of(const Expression& given) const {
-    const Variable* found = variable_in(&scope_, given.is_name() ? given.word : given.applied_name());
+    const Variable* found =
+        variable_in(&scope_, given.is_name() ? given.word : given.applied_name());
     return found != nullptr && !found->type.empty() ? found : nullptr;
   }
 
@@ -157,15 +161,17 @@ class InvokeReader {
     bool suits = parameter.is_field() ? !given.root().empty()
                                       : given.kind != Kind::literal || number != nullptr;
     if (declared != nullptr) {
-      suits = parameter.is_field() != declared->type_name.empty() &&
-              (parameter.kind == Parameter::Kind::integer) == declared->type.starts_with("integer") &&
-              (declared->shape.empty() || !given.is_name());
+      suits =
+          parameter.is_field() != declared->type_name.empty() &&
+          (parameter.kind == Parameter::Kind::integer) == declared->type.starts_with("integer") &&
+          (declared->shape.empty() || !given.is_name());
     } else if (number != nullptr && parameter.kind == Parameter::Kind::integer) {
       suits = number->word == "IntLiteralConstant";
     }
     if (!suits) {
-      refuse(given.text, fmt::format("the kernel {} takes {} where it is given {}", kernel,
-                                     kinds.at(static_cast<std::size_t>(parameter.kind)), given.text));
+      refuse(given.text,
+             fmt::format("the kernel {} takes {} where it is given {}", kernel,
+                         kinds.at(static_cast<std::size_t>(parameter.kind)), given.text));
     }
     if (!given.keyword.empty()) {
       refuse(given.text, fmt::format("the arguments of the kernel {} have no keywords", kernel));
@@ -212,7 +218,8 @@ class InvokeReader {
   }
 
   [[nodiscard]] bool is_known_kind(const Expression& number) const {
-    return number.operands.empty() || number.operands[0].word == (api_ == Api::gocean ? "go_wp" : "dp");
+    return number.operands.empty() ||
+           number.operands[0].word == (api_ == Api::gocean ? "go_wp" : "dp");
   }
 
   const Scope& scope_;
@@ -245,7 +252,8 @@ bool Invoke::may_alias(std::size_t first, std::size_t second) const {
       b.root().empty()) {
     return false;
   }
-  return a.root() == b.root() ? !are_apart(a, b) : data[first].is_pointer || data[second].is_pointer;
+  return a.root() == b.root() ? !are_apart(a, b)
+                              : data[first].is_pointer || data[second].is_pointer;
 }
 
 std::vector<Invoke> find_invokes(const File& file, Api api, Catalogue& catalogue) {

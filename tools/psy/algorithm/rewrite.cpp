@@ -138,7 +138,8 @@ class Rewriter {
   /// It leaves room for " &" or ")".
   void write(const std::string& statement, const std::string& indent) {
     const std::size_t width = column() < 60 ? 100 : longest_line - 2;
-    text_ += fmt::format("{}", fmt::join(wrapped(statement, column(), indent + "    ", width), line_end_));
+    text_ += fmt::format(
+        "{}", fmt::join(wrapped(statement, column(), indent + "    ", width), line_end_));
   }
 
   /// Those in what is about to be replaced, and the preprocessor's lines, as whole lines.
@@ -147,7 +148,8 @@ class Rewriter {
     char quote = 0;
     for (const std::string_view line : split(source_.substr(copied_, past - copied_), "\n")) {
       if (const std::string_view comment = parts_of(line, quote).comment; !comment.empty()) {
-        const bool fits = comment.starts_with('!') && indent.size() + 4 + comment.size() <= longest_line;
+        const bool fits =
+            comment.starts_with('!') && indent.size() + 4 + comment.size() <= longest_line;
         kept += fmt::format("{}{}{}", fits ? indent + "    " : "", comment, line_end_);
       }
     }
@@ -173,7 +175,8 @@ std::string rewrite_algorithm(const File& file, std::string_view source,
   Rewriter rewriter(file, source);
   while (!invokes.empty()) {
     const Scope* scope = invokes.front().scope;
-    const auto past = std::ranges::find_if(invokes, [&](auto& each) { return each.scope != scope; });
+    const auto past =
+        std::ranges::find_if(invokes, [&](auto& each) { return each.scope != scope; });
     const std::span<const Invoke> own(invokes.begin(), past);
     Words names;
     std::ranges::transform(own, std::back_inserter(names), &Invoke::name);

@@ -40,7 +40,8 @@ Counts uses_in(const Scope& scope) {
 bool has_conditional_lines(std::string_view source) {
   return std::ranges::any_of(split(source, "\n"), [](std::string_view line) {
     line = trimmed(line);
-    return line.starts_with("!$") || (line.starts_with('#') && trimmed(line.substr(1)).starts_with("if"));
+    return line.starts_with("!$") ||
+           (line.starts_with('#') && trimmed(line.substr(1)).starts_with("if"));
   });
 }
 
@@ -63,11 +64,10 @@ void find_temporaries(std::span<Invoke> invokes, std::string_view source) {
     for (std::size_t at = 0; at < invoke.data.size(); ++at) {
       Datum& datum = invoke.data[at];
       const auto declared = scope.variables.find(datum.expression->word);
-      datum.is_temporary = datum.is_field() && datum.expression->is_name() &&
-                           declared != scope.variables.end() &&
-                           declared->second.attributes.empty() &&
-                           !scope.has_dummy(declared->first) && scope.result != declared->first &&
-                           uses[&scope][declared->first] == own_uses[at];
+      datum.is_temporary =
+          datum.is_field() && datum.expression->is_name() && declared != scope.variables.end() &&
+          declared->second.attributes.empty() && !scope.has_dummy(declared->first) &&
+          scope.result != declared->first && uses[&scope][declared->first] == own_uses[at];
     }
   }
 }

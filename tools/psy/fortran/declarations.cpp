@@ -39,9 +39,8 @@ void add_attribute(const Node& attribute, Word attributes, Variable& variable) {
     variable.is_input = without_blanks(parentheses_after(attributes, "intent")) == "(in)";
     variable.is_output = !variable.is_input;
   } else if (attribute.kind == "AccessSpec") {
-    variable.attributes.insert(without_blanks(attributes).find(",private") != std::string::npos
-                                   ? "Private"
-                                   : "Public");
+    variable.attributes.insert(
+        without_blanks(attributes).find(",private") != std::string::npos ? "Private" : "Public");
   } else {
     variable.attributes.insert(attribute.kind);
   }

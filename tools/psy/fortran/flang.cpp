@@ -128,7 +128,7 @@ struct ParseTree::Sources {
                            const std::string& cause) const {
     const Position at = position_of(range);
     throw source_error(at.file + ":" + std::to_string(at.line) +
-                      ": error: cannot parse this as free-form Fortran: " + cause);
+                       ": error: cannot parse this as free-form Fortran: " + cause);
   }
 
   std::string path;

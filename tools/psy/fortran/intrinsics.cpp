@@ -31,7 +31,8 @@ bool is_intrinsic(std::string_view name) {
   static const auto others = set_of(
       "abs achar adjustl adjustr aimag aint all allocated amax1 amin1 anint any associated btest "
       "ceiling char cmplx conjg count cshift dabs dble dfloat dim dmax1 dmin1 dot_product dprod "
-      "dsign dsqrt eoshift exponent findloc float floor fraction iabs iachar iand ibclr ibits ibset "
+      "dsign dsqrt eoshift exponent findloc float floor fraction iabs iachar iand ibclr ibits "
+      "ibset "
       "ichar idint idnint ieor index int ior ishft isign isnan len_trim logical matmul max max0 "
       "maxloc maxval merge min min0 minloc minval mod modulo nearest nint norm2 not pack popcnt "
       "present product real repeat reshape scale scan selected_int_kind selected_real_kind shiftl "

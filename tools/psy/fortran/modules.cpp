@@ -50,9 +50,9 @@ void require_text(const fs::path& path) {
 }  // namespace
 
 bool is_infrastructure(Word module) {
-  return is_one_of(module, {"argument_mod", "early_kernel_mod", "field_mod", "gocean_mod",
-                            "grid_mod", "halo_mod", "kernel_mod", "kind_params_mod", "lfric",
-                            "parallel_mod", "region_mod"});
+  return is_one_of(
+      module, {"argument_mod", "early_kernel_mod", "field_mod", "gocean_mod", "grid_mod",
+               "halo_mod", "kernel_mod", "kind_params_mod", "lfric", "parallel_mod", "region_mod"});
 }
 
 Modules::Modules(const fs::path& algorithm, options wanted)
@@ -140,9 +140,10 @@ const Scope* Modules::module_named(Word name) {
         continue;
       }
       if (found != nullptr) {
-        throw Fault(*unit, unit->header,
-                    fmt::format("the module {} is also in {}; give -d a directory that has only one",
-                                name, found->file->path));
+        throw Fault(
+            *unit, unit->header,
+            fmt::format("the module {} is also in {}; give -d a directory that has only one", name,
+                        found->file->path));
       }
       found = &*unit;
     }

@@ -174,8 +174,9 @@ std::vector<const Node*> all_in(const Node& node, Word kind) {
 }
 
 const Node& inside(const Node& statement) {
-  const bool classifies = is_one_of(statement.kind, {"Statement", "UnlabeledStatement", "ActionStmt",
-                                                     "OtherSpecificationStmt", "ComponentDefStmt"});
+  const bool classifies =
+      is_one_of(statement.kind, {"Statement", "UnlabeledStatement", "ActionStmt",
+                                 "OtherSpecificationStmt", "ComponentDefStmt"});
   return classifies && !statement.children.empty() ? inside(statement.children.front()) : statement;
 }
 

@@ -26,7 +26,8 @@ inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 [[nodiscard]] bool is_name_letter(char letter);
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 [[nodiscard]] std::string in_lower_case(std::string_view text);
-[[nodiscard]] std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+[[nodiscard]] std::vector<std::string_view> split(std::string_view text,
+                                                  std::string_view separators);
 
 inline std::string listed(const auto& words) { return fmt::format("{}", fmt::join(words, ", ")); }
 

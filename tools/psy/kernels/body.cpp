@@ -19,12 +19,31 @@ enum class Touch { read, write, increment };
 using Bindings = std::map<Word, Dummy>;
 
 bool only_steers(Word kind) {
-  return is_one_of(kind, {"IfStmt", "IfThenStmt", "ElseIfStmt", "ElseStmt", "EndIfStmt",
-                          "NonLabelDoStmt", "LabelDoStmt", "EndDoStmt", "SelectCaseStmt", "CaseStmt",
-                          "EndSelectStmt", "WhereStmt", "WhereConstructStmt", "ElsewhereStmt",
-                          "MaskedElsewhereStmt", "EndWhereStmt", "CycleStmt", "ExitStmt",
-                          "ContinueStmt", "ReturnStmt", "GotoStmt", "StopStmt", "FormatStmt",
-                          "EndSubroutineStmt", "EndFunctionStmt"});
+  return is_one_of(kind, {"IfStmt",
+                          "IfThenStmt",
+                          "ElseIfStmt",
+                          "ElseStmt",
+                          "EndIfStmt",
+                          "NonLabelDoStmt",
+                          "LabelDoStmt",
+                          "EndDoStmt",
+                          "SelectCaseStmt",
+                          "CaseStmt",
+                          "EndSelectStmt",
+                          "WhereStmt",
+                          "WhereConstructStmt",
+                          "ElsewhereStmt",
+                          "MaskedElsewhereStmt",
+                          "EndWhereStmt",
+                          "CycleStmt",
+                          "ExitStmt",
+                          "ContinueStmt",
+                          "ReturnStmt",
+                          "GotoStmt",
+                          "StopStmt",
+                          "FormatStmt",
+                          "EndSubroutineStmt",
+                          "EndFunctionStmt"});
 }
 
 /// For `x = x + a - b` or `x = a + x`, the terms other than x. Otherwise there are none.
@@ -351,7 +370,8 @@ class Examiner {
   }
 
   /// As an elemental procedure does, which then goes over the whole array.
-  [[nodiscard]] bool takes_one_value(const Scope& callee, Word dummy, const Expression& given) const {
+  [[nodiscard]] bool takes_one_value(const Scope& callee, Word dummy,
+                                     const Expression& given) const {
     return is_array_of(scope_, given.word) && !is_array_of(callee, dummy);
   }
 

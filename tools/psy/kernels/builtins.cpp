@@ -3,8 +3,8 @@
 namespace heddle::psy {
 namespace {
 
-/// Each letter is a parameter: a field that is read, written or updated, or a real that is read (a),
-/// summed into (s) or set (v).
+/// Each letter is a parameter: a field that is read, written or updated, or a real that is read
+/// (a), summed into (s) or set (v).
 Kernel builtin(Word name, Word letters, Word formula) {
   constexpr Word all_letters = "rwuasv";
   constexpr std::array uses{Use::read, Use::write, Use::update, Use::read, Use::sum, Use::write};

@@ -57,12 +57,14 @@ class Judge {
         findings.unknown ? assume_worst(parameter, name)
                          : settle(parameter, name, findings.parameters[dummy.parameter]);
         const auto declared = kernel_.code->variables.find(name);
-        parameter.is_output = declared != kernel_.code->variables.end() && declared->second.is_output;
+        parameter.is_output =
+            declared != kernel_.code->variables.end() && declared->second.is_output;
       }
     }
     if (findings.unknown) {
-      keep_alone(*findings.unknown, "cannot be analysed, since",
-                 "Assuming the worst: it runs alone and in order, and may use any argument anywhere");
+      keep_alone(
+          *findings.unknown, "cannot be analysed, since",
+          "Assuming the worst: it runs alone and in order, and may use any argument anywhere");
     } else if (findings.effect) {
       keep_alone(*findings.effect, "has effects, since", "It runs alone and in order");
     }
@@ -166,7 +168,8 @@ class Judge {
     for (const Touches::Read& read : touches.neighbours) {
       cover(read, needed);
       parameter.around = parameter.around | read.least_covering;
-      if (undeclared == nullptr && !std::ranges::equal(needed, parameter.stencil, std::less_equal{})) {
+      if (undeclared == nullptr &&
+          !std::ranges::equal(needed, parameter.stencil, std::less_equal{})) {
         undeclared = &read;
       }
     }
@@ -246,8 +249,8 @@ void Catalogue::refuse_missing(const Scope& scope, Word name, const Lookup& foun
     cause = fmt::format("no file in {} has the module {}; add its directory with -d",
                         modules_.search_path(), fmt::join(missing, " or "));
   } else if (found.named_in) {
-    cause = fmt::format("the module {} has no public {}", found.named_in->module,
-                        found.named_in->name);
+    cause =
+        fmt::format("the module {} has no public {}", found.named_in->module, found.named_in->name);
   }
   throw Fault(scope, name, fmt::format("cannot find the kernel {}: {}", name, cause));
 }

@@ -190,7 +190,8 @@ Index Indices::of_operation(const Expression& operation, const Scope& scope, int
   }
   constexpr Index minus_one{.origin = Origin::zero, .least = -1, .most = -1};
   const Index first = of(operation.operands.front(), scope, depth);
-  const Index last = operation.operands.size() > 1 ? of(operation.operands[1], scope, depth) : first;
+  const Index last =
+      operation.operands.size() > 1 ? of(operation.operands[1], scope, depth) : first;
   if (first.origin == Origin::nothing_yet || last.origin == Origin::nothing_yet) {
     return {};
   }

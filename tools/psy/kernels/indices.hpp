@@ -33,7 +33,8 @@ class Indices {
   [[nodiscard]] Index of(const Expression& expression, const Scope& scope, int depth) const;
   [[nodiscard]] Index of_name(Word name, const Scope& scope, int depth) const;
   [[nodiscard]] Index of_any(std::span<const Expression> all, const Scope& scope, int depth) const;
-  [[nodiscard]] Index of_operation(const Expression& operation, const Scope& scope, int depth) const;
+  [[nodiscard]] Index of_operation(const Expression& operation, const Scope& scope,
+                                   int depth) const;
 
   void forget_passed(const Expression& call);
   bool include(Word name, Index more);

@@ -94,13 +94,15 @@ class Resolver {
     }
     for (const Word module : {"kind_params_mod", "lfric"}) {
       const Import kind{std::string(module), std::string(name)};
-      if (is_working_kind(kind) && (name == "go_wp" || std::ranges::count(found.may_be_in, module))) {
+      if (is_working_kind(kind) &&
+          (name == "go_wp" || std::ranges::count(found.may_be_in, module))) {
         return kind;
       }
     }
     const Scope& module = scope.is_module ? scope : *scope.host;
-    const bool is_passed_on = module.is_public(name) && !found.may_be_in.empty() &&
-                              (scope.is_module || std::ranges::all_of(scope.uses, &UseStatement::is_limited));
+    const bool is_passed_on =
+        module.is_public(name) && !found.may_be_in.empty() &&
+        (scope.is_module || std::ranges::all_of(scope.uses, &UseStatement::is_limited));
     if (is_passed_on) {
       return {std::string(module.name), std::string(name)};
     }
@@ -195,7 +197,8 @@ class Copy {
       }
     }
     for (std::size_t at = 2; at < std::min(text.size(), text.find_first_of("'\"")); ++at) {
-      const bool follows_sign = text[at - 2] == ' ' && Word("=+-*/<>").find(text[at - 1]) != Word::npos;
+      const bool follows_sign =
+          text[at - 2] == ' ' && Word("=+-*/<>").find(text[at - 1]) != Word::npos;
       if (text[at] == '(' && (follows_sign || text[at - 1] == ',')) {
         text.insert(at, " ");
       }
@@ -286,7 +289,8 @@ void prepare_inlining(Kernel& kernel, Modules& modules) {
       kernel.inline_body = Resolver(kernel, modules).resolve();
     }
   } catch (const Obstacle& obstacle) {
-    kernel.why_not_inlined = fmt::format("{} stays a call because {}", kernel.name, obstacle.reason);
+    kernel.why_not_inlined =
+        fmt::format("{} stays a call because {}", kernel.name, obstacle.reason);
   }
 }
 

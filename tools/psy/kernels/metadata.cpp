@@ -8,27 +8,26 @@
 namespace heddle::psy {
 namespace {
 
-constexpr std::array properties{
-    Property{"area_t", "area_t", true, false},
-    Property{"area_u", "area_u", true, false},
-    Property{"area_v", "area_v", true, false},
-    Property{"mask_t", "tmask", true, true},
-    Property{"dx_t", "dx_t", true, false},
-    Property{"dx_u", "dx_u", true, false},
-    Property{"dx_v", "dx_v", true, false},
-    Property{"dy_t", "dy_t", true, false},
-    Property{"dy_u", "dy_u", true, false},
-    Property{"dy_v", "dy_v", true, false},
-    Property{"lat_u", "gphiu", true, false},
-    Property{"lat_v", "gphiv", true, false},
-    Property{"dx_const", "dx", false, false},
-    Property{"dy_const", "dy", false, false},
-    Property{"nx", "nx", false, true},
-    Property{"ny", "ny", false, true},
-    Property{"x_min_index", "subdomain%internal%xstart", false, true},
-    Property{"x_max_index", "subdomain%internal%xstop", false, true},
-    Property{"y_min_index", "subdomain%internal%ystart", false, true},
-    Property{"y_max_index", "subdomain%internal%ystop", false, true}};
+constexpr std::array properties{Property{"area_t", "area_t", true, false},
+                                Property{"area_u", "area_u", true, false},
+                                Property{"area_v", "area_v", true, false},
+                                Property{"mask_t", "tmask", true, true},
+                                Property{"dx_t", "dx_t", true, false},
+                                Property{"dx_u", "dx_u", true, false},
+                                Property{"dx_v", "dx_v", true, false},
+                                Property{"dy_t", "dy_t", true, false},
+                                Property{"dy_u", "dy_u", true, false},
+                                Property{"dy_v", "dy_v", true, false},
+                                Property{"lat_u", "gphiu", true, false},
+                                Property{"lat_v", "gphiv", true, false},
+                                Property{"dx_const", "dx", false, false},
+                                Property{"dy_const", "dy", false, false},
+                                Property{"nx", "nx", false, true},
+                                Property{"ny", "ny", false, true},
+                                Property{"x_min_index", "subdomain%internal%xstart", false, true},
+                                Property{"x_max_index", "subdomain%internal%xstop", false, true},
+                                Property{"y_min_index", "subdomain%internal%ystart", false, true},
+                                Property{"y_max_index", "subdomain%internal%ystop", false, true}};
 
 template <class T>
 using Choices = std::initializer_list<std::pair<Word, T>>;
@@ -40,7 +39,8 @@ Word without_prefix(Word word) {
 
 class MetadataReader {
  public:
-  MetadataReader(const Meaning& type, Api api) : module_(*type.owner), type_(*type.type), api_(api) {
+  MetadataReader(const Meaning& type, Api api)
+      : module_(*type.owner), type_(*type.type), api_(api) {
     kernel_.name = type_.name;
   }
 
@@ -153,7 +153,8 @@ class MetadataReader {
         refuse(entry.text, fmt::format("{} is not a property of the grid", items[1].text));
       }
       if (made.declared != Use::read || items.size() > 3) {
-        refuse(entry.text, fmt::format("{} must be go_arg(go_read, {})", entry.text, items[1].text));
+        refuse(entry.text,
+               fmt::format("{} must be go_arg(go_read, {})", entry.text, items[1].text));
       }
       return made;
     }
@@ -181,10 +182,10 @@ class MetadataReader {
     if (item.is_name() && word_of(item.word) == "pointwise") {
       return;
     }
-    const std::string advice =
-        fmt::format("{} is not a stencil; use go_pointwise, or three rows of three digits as in "
-                    "go_stencil(010,111,010)",
-                    item.text);
+    const std::string advice = fmt::format(
+        "{} is not a stencil; use go_pointwise, or three rows of three digits as in "
+        "go_stencil(010,111,010)",
+        item.text);
     if (word_of(item.applied_name()) != "stencil" || item.arguments().size() != 3) {
       refuse(item.text, advice);
     }
@@ -340,9 +341,10 @@ class MetadataReader {
                                 ? parameter_kinds.at(static_cast<std::size_t>(kind))
                                 : kinds.at(static_cast<std::size_t>(dummy.kind)));
     }
-    throw Fault(code, code.header,
-                fmt::format("{} has {} arguments, but the metadata of {} gives it {}: {}", code.name,
-                            code.dummies.size(), type_.name, expected.size(), listed(expected)));
+    throw Fault(
+        code, code.header,
+        fmt::format("{} has {} arguments, but the metadata of {} gives it {}: {}", code.name,
+                    code.dummies.size(), type_.name, expected.size(), listed(expected)));
   }
 
   const Scope& module_;

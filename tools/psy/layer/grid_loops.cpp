@@ -204,7 +204,8 @@ class GridWriter {
   }
 
   void write_sweep(std::span<const Part> parts, const Loop& loop, const std::string& band) {
-    const int lag = std::ranges::max(parts, {}, [](const Part& each) { return each.stage->lag; }).stage->lag;
+    const int lag =
+        std::ranges::max(parts, {}, [](const Part& each) { return each.stage->lag; }).stage->lag;
     const std::string beyond = lag > 0 ? fmt::format(" + {}", lag) : "";
     const std::string i = loop.tile_x > 0 ? privately(integer("i")) : "";
     const std::string& j = privately(integer("j"));
@@ -222,8 +223,9 @@ class GridWriter {
       const std::string columns = loop.tile_x > 0
                                       ? plus(i, -behind) + ", " + plus(i, loop.tile_x - 1 - behind)
                                       : "1, " + extents_[0];
-      write_run(part, fmt::format("{}({}, box({}, {}, {}))", layer_.need("overlap"), part.rest, columns,
-                                  plus(j, -behind), plus(j + " + " + height, -1 - behind)));
+      write_run(part,
+                fmt::format("{}({}, box({}, {}, {}))", layer_.need("overlap"), part.rest, columns,
+                            plus(j, -behind), plus(j + " + " + height, -1 - behind)));
     }
     code_.close(loop.tile_x > 0 ? 2 : 1);
   }

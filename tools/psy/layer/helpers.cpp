@@ -4,19 +4,18 @@
 namespace heddle::psy {
 namespace {
 
-constexpr std::array grid_helpers{
-    Helper{"r2d_field", "field_mod", "", ""},
-    Helper{"go_wp", "kind_params_mod", "", ""},
-    Helper{"region_type", "region_mod", "", ""},
-    Helper{"box", "", "", R"(
+constexpr std::array grid_helpers{Helper{"r2d_field", "field_mod", "", ""},
+                                  Helper{"go_wp", "kind_params_mod", "", ""},
+                                  Helper{"region_type", "region_mod", "", ""},
+                                  Helper{"box", "", "", R"(
 type :: box
   integer :: west, east, south, north
 end type box)"},
-    Helper{"field_link", "", "", R"(
+                                  Helper{"field_link", "", "", R"(
 type :: field_link
   type(r2d_field), pointer :: to
 end type field_link)"},
-    Helper{"are_apart", "", "field_link", R"(
+                                  Helper{"are_apart", "", "field_link", R"(
 ! Whether they are different fields of one grid, as the schedule takes them to be.
 logical function are_apart(fields)
   type(field_link), intent(in) :: fields(:)
@@ -29,12 +28,12 @@ logical function are_apart(fields)
     end do
   end do
 end function are_apart)"},
-    Helper{"box_of", "", "box region_type", R"(
+                                  Helper{"box_of", "", "box region_type", R"(
 pure type(box) function box_of(region)
   type(region_type), intent(in) :: region
   box_of = box(region%xstart, region%xstop, region%ystart, region%ystop)
 end function box_of)"},
-    Helper{"overlap", "", "box", R"(
+                                  Helper{"overlap", "", "box", R"(
 pure type(box) function overlap(a, b)
   type(box), intent(in) :: a, b
   overlap%west = max(a%west, b%west)
@@ -42,24 +41,24 @@ pure type(box) function overlap(a, b)
   overlap%south = max(a%south, b%south)
   overlap%north = min(a%north, b%north)
 end function overlap)"},
-    Helper{"common_to", "", "box", R"(
+                                  Helper{"common_to", "", "box", R"(
 pure type(box) function common_to(each)
   type(box), intent(in) :: each(:)
   common_to = box(maxval(each%west), minval(each%east), maxval(each%south), minval(each%north))
 end function common_to)"},
-    Helper{"are_equal", "", "box", R"(
+                                  Helper{"are_equal", "", "box", R"(
 pure logical function are_equal(each)
   type(box), intent(in) :: each(:)
   are_equal = all(each%west == each(1)%west) .and. all(each%east == each(1)%east)
   if (are_equal) are_equal = all(each%south == each(1)%south .and. each%north == each(1)%north)
 end function are_equal)"},
-    Helper{"holds", "", "box", R"(
+                                  Helper{"holds", "", "box", R"(
 pure logical function holds(part, i, j)
   type(box), intent(in) :: part
   integer, intent(in) :: i, j
   holds = i >= part%west .and. i <= part%east .and. j >= part%south .and. j <= part%north
 end function holds)"},
-    Helper{"side_of", "", "overlap", R"(
+                                  Helper{"side_of", "", "overlap", R"(
 ! One of the four boxes that cover what is in `outer` and not in `inner`.
 pure type(box) function side_of(outer, inner, side)
   type(box), intent(in) :: outer, inner
@@ -80,7 +79,7 @@ pure type(box) function side_of(outer, inner, side)
     side_of = box(outer%west, outer%east, hole%north + 1, outer%north)
   end select
 end function side_of)"},
-    Helper{"within_rim", "", "overlap", R"(
+                                  Helper{"within_rim", "", "overlap", R"(
 ! A band without its rim, which is so many columns and rows of the internal points, and all beyond.
 ! A band that stays in the cache gains nothing from a sweep, and is all rim.
 pure type(box) function within_rim(band, internal, columns, rows)
@@ -93,7 +92,7 @@ pure type(box) function within_rim(band, internal, columns, rows)
   if (columns > 0) within_rim%east = core%east - columns
   if (real(band%east) * (band%north - band%south) < 20000) within_rim%north = band%south - 1
 end function within_rim)"},
-    Helper{"own_band", "", "box", R"(
+                                  Helper{"own_band", "", "box", R"(
 ! The rows that the calling thread runs.
 type(box) function own_band(stored)
   !$ use omp_lib, only: omp_get_num_threads, omp_get_thread_num
@@ -109,18 +108,12 @@ type(box) function own_band(stored)
 end function own_band)"}};
 
 constexpr std::array mesh_helpers{
-    Helper{"field_type", "lfric", "", ""},
-    Helper{"dp", "lfric", "", ""},
-    Helper{"route_type", "lfric", "", ""},
-    Helper{"add_exactly", "lfric", "", ""},
-    Helper{"field_link", "lfric", "", ""},
-    Helper{"are_apart", "lfric", "field_link", ""},
-    Helper{"v0", "lfric", "", ""},
-    Helper{"v1", "lfric", "", ""},
-    Helper{"v2", "lfric", "", ""},
-    Helper{"v2v", "lfric", "", ""},
-    Helper{"v3", "lfric", "", ""},
-    Helper{"vtheta", "lfric", "", ""}};
+    Helper{"field_type", "lfric", "", ""}, Helper{"dp", "lfric", "", ""},
+    Helper{"route_type", "lfric", "", ""}, Helper{"add_exactly", "lfric", "", ""},
+    Helper{"field_link", "lfric", "", ""}, Helper{"are_apart", "lfric", "field_link", ""},
+    Helper{"v0", "lfric", "", ""},         Helper{"v1", "lfric", "", ""},
+    Helper{"v2", "lfric", "", ""},         Helper{"v2v", "lfric", "", ""},
+    Helper{"v3", "lfric", "", ""},         Helper{"vtheta", "lfric", "", ""}};
 
 }  // namespace
 

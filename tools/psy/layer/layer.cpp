@@ -25,7 +25,8 @@ Word Layer::need(Word helper) {
   return found.name;
 }
 
-/// Legality was judged by the arguments' names, so a changed schedule keeps the plain one beside it.
+/// Legality was judged by the arguments' names, so a changed schedule keeps the plain one beside
+/// it.
 void Layer::add(const Plan& plan) {
   const Invoke& invoke = *plan.invoke;
   public_names_.push_back(invoke.name);
@@ -71,7 +72,8 @@ std::string Layer::render(std::string_view source_name) const {
   std::string printable(source_name);
   std::ranges::replace_if(printable, [](unsigned char letter) { return letter < ' '; }, '?');
   Code code;
-  code.line("! The PSy layer of {}. `heddle psy` wrote it, and will overwrite any change.", printable);
+  code.line("! The PSy layer of {}. `heddle psy` wrote it, and will overwrite any change.",
+            printable);
   code.open("end module " + name_, "module {}", name_);
   std::map<Word, Words> imports;
   Code types;

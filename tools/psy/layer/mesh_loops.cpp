@@ -1,4 +1,5 @@
-// The loops of a GungHo invoke. Without -dm, a plain one uses only what the first field library had.
+// The loops of a GungHo invoke. Without -dm, a plain one uses only what the first field library
+// had.
 #include <fmt/args.h>
 
 #include "layer/routine.hpp"
@@ -46,7 +47,9 @@ class MeshLoop {
   /// The first field's variables have plain names, as in a hand-written layer.
   const std::string& local_of(std::size_t datum, Word type, Word wish, Word shape = {}) {
     const bool is_first = datum == routine_.invoke.calls.front().data.front();
-    return routine_.local(type, is_first ? std::string(wish) : fmt::format("{}_{}", wish, routine_.values[datum]), shape, datum);
+    return routine_.local(
+        type, is_first ? std::string(wish) : fmt::format("{}_{}", wish, routine_.values[datum]),
+        shape, datum);
   }
 
   /// It writes the line unless this loop has it already.
@@ -109,8 +112,9 @@ class MeshLoop {
     const bool is_of_cells = region_ == Region::cells;
     const Word items = is_of_cells ? "cells" : "dofs";
     item_ = integer(is_of_cells ? "cell" : "df");
-    owned_ = layer_.is_distributed ? fmt::format("{}%get_owned_{}()", lead_, items)
-                                   : fmt::format("{}%get_{}()", lead_, is_of_cells ? "ncell" : "ndofs");
+    owned_ = layer_.is_distributed
+                 ? fmt::format("{}%get_owned_{}()", lead_, items)
+                 : fmt::format("{}%get_{}()", lead_, is_of_cells ? "ncell" : "ndofs");
     if (follows_route()) {
       route_ = routine_.local(fmt::format("type({}), pointer", layer_.need("route_type")), "route");
       code_.line("{} => {}%get_{}route()", route_, lead_, layer_.is_distributed ? "halo_" : "");
@@ -159,7 +163,8 @@ class MeshLoop {
     if (loop_.place == processor::cpu) {
       return field + "%data";
     }
-    const std::string& array = routine_.local(routine_.real_type() + ", pointer, contiguous", field + "_data", "(:)", datum);
+    const std::string& array = routine_.local(routine_.real_type() + ", pointer, contiguous",
+                                              field + "_data", "(:)", datum);
     once(code_, fmt::format("{} => {}%data", array, field));
     return *arrays_.insert(array).first;
   }
@@ -168,9 +173,11 @@ class MeshLoop {
   std::string part_of_sum(std::size_t number, std::size_t at) {
     const KernelCall& call = routine_.invoke.calls[number];
     const std::string& total = routine_.values[call.data[at]];
-    const std::string& parts = routine_.local(routine_.real_type() + ", allocatable", total + "_parts",
-                                              "(:)", (at * routine_.invoke.calls.size()) + number);
-    code_.line("allocate({}({}))", parts, follows_route() ? fmt::format("size({}%cells)", route_) : owned_);
+    const std::string& parts =
+        routine_.local(routine_.real_type() + ", allocatable", total + "_parts", "(:)",
+                       (at * routine_.invoke.calls.size()) + number);
+    code_.line("allocate({}({}))", parts,
+               follows_route() ? fmt::format("size({}%cells)", route_) : owned_);
     arrays_.insert(parts);
     if (!call.kernel->is_builtin()) {
       inner_.line("{}({}) = 0", parts, item_);
@@ -212,8 +219,9 @@ class MeshLoop {
   /// A shared vector may point against a cell's own axis, so each cell has its own signs.
   std::string basis_for(const Parameter& parameter, std::size_t datum, Word table) {
     const std::string& field = routine_.values[datum];
-    const std::string& basis = local_of(datum, routine_.real_type() + ", pointer",
-                                        fmt::format("{}_{}", parameter.space, table), "(:,:,:,:,:)");
+    const std::string& basis =
+        local_of(datum, routine_.real_type() + ", pointer",
+                 fmt::format("{}_{}", parameter.space, table), "(:,:,:,:,:)");
     if (is_one_of(parameter.space, {"v1", "v2", "any_space"})) {
       once(inner_, fmt::format("call {}%vspace%get_cell_{}({}, {})", field, table, item_, basis));
       privates_.insert(basis);
@@ -225,7 +233,8 @@ class MeshLoop {
 
   void write_thread_directive() {
     if (loop_.wording.is_threaded) {
-      code_.line("!$omp parallel do{}", privates_.empty() ? "" : " private(" + listed(privates_) + ")");
+      code_.line("!$omp parallel do{}",
+                 privates_.empty() ? "" : " private(" + listed(privates_) + ")");
     }
   }
 
@@ -247,8 +256,10 @@ class MeshLoop {
       privates_.insert({at, item_});
       code_.open("end do", "do {} = 1, size({}%colours) - 1", colour, route_);
       write_thread_directive();
-      code_.open("end do", "do {0} = {1}%colours({2}), {1}%colours({2} + 1) - 1", integer("patch"), route_, colour);
-      code_.open("end do", "do {0} = {1}%patches({2}), {1}%patches({2} + 1) - 1", at, route_, integer("patch"));
+      code_.open("end do", "do {0} = {1}%colours({2}), {1}%colours({2} + 1) - 1", integer("patch"),
+                 route_, colour);
+      code_.open("end do", "do {0} = {1}%patches({2}), {1}%patches({2} + 1) - 1", at, route_,
+                 integer("patch"));
     } else {
       code_.open("end do", "do {} = 1, size({}%cells)", at, route_);
     }

@@ -89,7 +89,8 @@ InvokeRoutine::InvokeRoutine(Layer& its_layer, const Plan& its_plan)
     const Word text = datum.expression->text;
     if (datum.is_field()) {
       const Word type = layer.need(layer.field_type());
-      values.push_back(add_dummy(fmt::format("type({}){}", type, needs_targets ? ", target" : ""), wish_for(at)));
+      values.push_back(add_dummy(fmt::format("type({}){}", type, needs_targets ? ", target" : ""),
+                                 wish_for(at)));
     } else if (!datum.is_literal) {
       values.push_back(add_dummy(type_of_scalar(at), wish_for(at)));
     } else if (datum.kind == Parameter::Kind::real && text.find_first_of("_d") == Word::npos) {

@@ -17,7 +17,9 @@ class Routine {
 
   /// A name for a datum, from how the algorithm spells it.
   [[nodiscard]] std::string wish_for(std::size_t datum) const;
-  [[nodiscard]] std::string real_type() const { return fmt::format("real({})", layer.need(layer.real_kind())); }
+  [[nodiscard]] std::string real_type() const {
+    return fmt::format("real({})", layer.need(layer.real_kind()));
+  }
   [[nodiscard]] std::string type_of_scalar(std::size_t datum) const;
 
   /// Adds it to the layer.

@@ -57,7 +57,8 @@ class StageWriter {
       if (first_.region == Region::stored) {
         region_numbers_[call] = add(caller_.local("type(box)", "stored"));
       } else {
-        region_numbers_[call] = add(box_of(first_.region == Region::internal ? "internal" : "whole"));
+        region_numbers_[call] =
+            add(box_of(first_.region == Region::internal ? "internal" : "whole"));
       }
       if (first_.region == Region::external) {
         add(box_of("internal"));
@@ -78,7 +79,8 @@ class StageWriter {
       const KernelCall& call = invoke_.calls[number];
       for (std::size_t at = 0; at < call.data.size(); ++at) {
         const bool is_dropped = call.kernel->parameters[at].is_field() &&
-                                stage_.temporaries.contains(call.data[at]) && !has_several_regions();
+                                stage_.temporaries.contains(call.data[at]) &&
+                                !has_several_regions();
         if (!is_dropped) {
           declare(call, at);
         }
@@ -133,10 +135,12 @@ class StageWriter {
       if (drops_temporaries && call.kernel->parameters[at].is_field() &&
           stage_.temporaries.contains(datum)) {
         actuals.push_back(
-            {routine_.local(routine_.real_type(), routine_.wish_for(datum) + "_here", "", datum), true});
+            {routine_.local(routine_.real_type(), routine_.wish_for(datum) + "_here", "", datum),
+             true});
       } else {
         const std::string& dummy = dummies_.at(key_of(call, at));
-        actuals.push_back({stage_.is_inlined ? dummy : actual_for(dummy, call.kernel->parameters[at])});
+        actuals.push_back(
+            {stage_.is_inlined ? dummy : actual_for(dummy, call.kernel->parameters[at])});
       }
     }
     return actuals;
@@ -217,7 +221,8 @@ class StageWriter {
     code_.blank();
     code_.line("! The points that only some of the kernels have.");
     const std::string& side = open_sides();
-    open_loops(fmt::format("side_of({}, {}, {})", part_, routine_.local("type(box)", "here"), side), false);
+    open_loops(fmt::format("side_of({}, {}, {})", part_, routine_.local("type(box)", "here"), side),
+               false);
     for (const std::size_t number : stage_.calls) {
       const KernelCall& call = invoke_.calls[number];
       write_call(code_, *call.kernel, actuals_of(call, false), routine_.imports,

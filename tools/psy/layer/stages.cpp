@@ -72,7 +72,9 @@ class Stager {
       : invoke_(*plan.invoke), algorithm_(plan.schedule.algorithm()), loop_(loop) {}
 
   void add(std::size_t call, std::span<const Exchange> exchanges) {
-    const auto waits_for_last = [this](const Exchange& each) { return writes(stages_.back(), each.datum); };
+    const auto waits_for_last = [this](const Exchange& each) {
+      return writes(stages_.back(), each.datum);
+    };
     if (stages_.empty() || !can_join(stages_.back(), call) ||
         std::ranges::any_of(exchanges, waits_for_last)) {
       stages_.push_back({.is_inlined = is_inlined(call)});
@@ -102,7 +104,9 @@ class Stager {
   }
 
  private:
-  [[nodiscard]] const Kernel& kernel_of(std::size_t call) const { return *invoke_.calls[call].kernel; }
+  [[nodiscard]] const Kernel& kernel_of(std::size_t call) const {
+    return *invoke_.calls[call].kernel;
+  }
 
   [[nodiscard]] bool is_inlined(std::size_t call) const {
     return loop_.wording.is_inlined && kernel_of(call).inline_body;
@@ -139,7 +143,8 @@ class Stager {
   [[nodiscard]] bool can_join(const Stage& stage, std::size_t call) const {
     const Kernel& first = kernel_of(stage.calls.front());
     const Kernel& next = kernel_of(call);
-    const bool has_same_lead = invoke_.calls[call].lead() == invoke_.calls[stage.calls.front()].lead();
+    const bool has_same_lead =
+        invoke_.calls[call].lead() == invoke_.calls[stage.calls.front()].lead();
     return first.region == next.region && (next.region != Region::external || has_same_lead) &&
            stage.is_inlined == is_inlined(call) &&
            first.is_transcendental == next.is_transcendental &&
@@ -189,7 +194,8 @@ class Stager {
       return std::ranges::count(invoke_.calls[call].data, datum) > 0;
     });
     bool holds = true;
-    for_each_use({.calls = {*first}}, datum, [&](const Parameter& use, auto&) { holds &= use.is_set_first; });
+    for_each_use({.calls = {*first}}, datum,
+                 [&](const Parameter& use, auto&) { holds &= use.is_set_first; });
     for_each_use(stage, datum, [&](const Parameter& use, const Kernel& kernel) {
       const auto dummy = static_cast<std::size_t>(&use - kernel.parameters.data()) + 2;
       holds &= use.around == Reach{} && kernel.inline_body->uses_only_elements(dummy);

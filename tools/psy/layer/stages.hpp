@@ -1,4 +1,5 @@
-// Where a GOcean invoke exchanges halos, and how its fused loops divide. README.md has the argument.
+// Where a GOcean invoke exchanges halos, and how its fused loops divide. README.md has the
+// argument.
 #pragma once
 
 #include "plan.hpp"
