@@ -1,6 +1,17 @@
 ! The GungHo field library, on any number of ranks.
+module shapes
+  use lfric
+  implicit none
+contains
+  real(dp) function radius(position)
+    real(dp), intent(in) :: position(3)
+    radius = norm2(position)
+  end function
+end module
+
 program gungho_fields_test
   use lfric
+  use shapes, only: radius
   implicit none
   type(mesh_type) :: mesh
   integer :: order
@@ -20,11 +31,6 @@ contains
     character(*), intent(in) :: what
     if (.not. holds) error stop "failed: "//what
   end subroutine
-
-  real(dp) function radius(position)
-    real(dp), intent(in) :: position(3)
-    radius = norm2(position)
-  end function
 
   ! The functions add up to one, and an exchange brings every dof of the ring.
   subroutine check_scalars(space)

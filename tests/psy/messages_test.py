@@ -114,6 +114,12 @@ class Messages(Case):
         self.write("one/k_mod.f90", KERNEL)
         self.assert_fails("the module k_mod is also in", "-d", ".")
 
+    def test_the_rule_for_make(self):
+        self.generate("--depfile", "rule")
+        here = Path.cwd()
+        wanted = f"{here}/psy.f90: {here}/k_mod.f90 {here}/model.f90\n"
+        self.assertEqual(Path("rule").read_text(), wanted)
+
     def test_halos_are_exchanged_once_and_only_with_dm(self):
         self.generate("-dm")
         lines = [line.strip() for line in Path("psy.f90").read_text().splitlines()]

@@ -63,7 +63,7 @@ void write_all(const std::vector<Output>& outputs) {
 
 std::string for_make(const std::string& path) {
   std::string escaped;
-  for (const char letter : fs::absolute(path).lexically_normal().native()) {
+  for (const char letter : fs::absolute(path).lexically_normal().string()) {
     escaped += letter == '$' ? "$" : letter == ' ' || letter == '#' ? "\\" : "";
     escaped += letter;
   }
