@@ -102,6 +102,8 @@ class Bodies(Case):
             "a(i, j) = b(j, i)": "b(j, i) is not a known distance",
             "a(i, j) = b(i + int(b(i, j)), j)": "is not a known distance",
             "integer :: n\nn = i\ndo while (b(n, j) > 0)\nn = n + 1\nend do": "b(n, j) is not",
+            "integer :: d\ndo d = -1, 0\nend do\na(i, j) = b(i + d, j)": "b(i + d, j) is not",
+            "integer :: d\nd = 0\na(i, j) = sum([(b(i + d, j), d = 0, 1)])": "b(i + d, j) is not",
             "a(i + 1, j) = b(i, j)": "away from its point",
             "call elsewhere(a(i, j))": "elsewhere, whose source was not found",
             "call random_number(a(i, j))": "random_number",

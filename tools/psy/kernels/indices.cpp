@@ -86,10 +86,50 @@ Indices::Indices(const Scope& procedure, std::map<Word, Index> arguments, Module
       part.for_each([this](const Expression& each) { forget_passed(each); });
     }
   }
+  forget_loose_counters();
   for (bool has_grown = true; has_grown;) {
     has_grown = false;
     for (const Statement& statement : procedure.statements) {
       has_grown |= include(statement);
+    }
+  }
+}
+
+/// Outside its loops a counter may be past their bounds. Those of `do concurrent` and of an implied
+/// loop are not followed at all.
+void Indices::forget_loose_counters() {
+  std::set<Word> counters;
+  std::set<Word> loose;
+  std::vector<const Statement*> open_loops;
+  for (const Statement& statement : scope_.statements) {
+    std::erase_if(open_loops,
+                  [&](const Statement* loop) { return loop->depth >= statement.depth; });
+    for (const Expression& part :
+         std::span(statement.parts).subspan(statement.is_counted_loop ? 1 : 0)) {
+      part.for_each([&](const Expression& each) {
+        const auto counts_it = [&](const Statement* loop) {
+          return loop->parts[0].word == each.word;
+        };
+        if (each.is_name() && std::ranges::none_of(open_loops, counts_it)) {
+          loose.insert(each.word);
+        }
+        if (each.word.ends_with("ImpliedDo")) {
+          std::ranges::for_each(each.operands,
+                                [&](const Expression& item) { counters.insert(item.word); });
+        }
+      });
+      if (statement.kind == "NonLabelDoStmt" && !statement.is_counted_loop) {
+        counters.insert(part.word);
+      }
+    }
+    if (statement.is_counted_loop) {
+      counters.insert(statement.parts[0].word);
+      open_loops.push_back(&statement);
+    }
+  }
+  for (const Word counter : counters) {
+    if (loose.contains(counter) && !scope_.has_dummy(counter)) {
+      include(counter, Index::unknown());
     }
   }
 }
@@ -119,7 +159,6 @@ bool Indices::include(Word name, Index more) {
   return true;
 }
 
-/// After its loop, a counter is past the last bound. A body that uses it there is rare and wrong.
 bool Indices::include(const Statement& statement) {
   const std::span<const Expression> parts = statement.parts;
   if (statement.is_counted_loop) {

@@ -36,6 +36,7 @@ class Indices {
   [[nodiscard]] Index of_operation(const Expression& operation, const Scope& scope,
                                    int depth) const;
 
+  void forget_loose_counters();
   void forget_passed(const Expression& call);
   bool include(Word name, Index more);
   bool include(const Statement& statement);
