@@ -34,7 +34,7 @@ function(heddle_field_library name)
 endfunction()
 
 heddle_field_library(gocean SOURCES metadata.f90 gocean_mod.f90 grid_mod.f90 field_mod.f90
-  MODULES argument_mod early_kernel_mod field_mod gocean_mod grid_mod halo_mod kernel_mod
+  MODULES argument_mod decomposition_mod early_kernel_mod field_mod gocean_mod grid_mod halo_mod kernel_mod
           kind_params_mod parallel_mod region_mod)
 heddle_field_library(gungho SOURCES metadata.f90 bindings.f90 spaces.f90 fields.f90
   MODULES argument_mod kernel_mod lfric)

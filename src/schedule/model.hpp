@@ -18,10 +18,10 @@ struct Access {
   [[nodiscard]] bool writes() const noexcept { return how != Use::read; }
   [[nodiscard]] bool reduces() const noexcept { return how >= Use::sum; }
 
-  std::size_t datum;  // A field or a reduction's variable, by its number in the names.
-  Use how;
+  std::size_t datum = 0;  // A field or a reduction's variable, by its number in the names.
+  Use how = Use::read;
   Reach around;
-  bool is_shared;  // Whether two cells or edges may touch the same dof.
+  bool is_shared = false;  // Whether two cells or edges may touch the same dof.
 };
 
 struct Call {

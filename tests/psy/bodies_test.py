@@ -46,6 +46,7 @@ class Bodies(Case):
             "if (b(i, j) > 0) then\na(i, j) = 1\nelse\na(i, j) = 2\nend if\na(i, j) = -a(i, j)",
             "a(i, j) = size(b, 1)\nif (b(i, j) < 0) error stop",
             "call put(a(i, j), b(i, j))",
+            "a(i, j) = merge(0d0, b(i, j), ieee_is_nan(b(i, j)))",
         ):
             self.assertEqual(self.examine(body).stderr, "", body)
 
@@ -104,6 +105,10 @@ class Bodies(Case):
             "integer :: n\nn = i\ndo while (b(n, j) > 0)\nn = n + 1\nend do": "b(n, j) is not",
             "integer :: d\ndo d = -1, 0\nend do\na(i, j) = b(i + d, j)": "b(i + d, j) is not",
             "integer :: d\nd = 0\na(i, j) = sum([(b(i + d, j), d = 0, 1)])": "b(i + d, j) is not",
+            "a(i, j) = 1\n!$ a(i, j) = 2": "only the compiler knows",
+            "#ifdef _OPENMP\na(i, j) = 2\n#endif": "only the compiler knows",
+            "type(kernel_type) :: t\na(i, j) = t + 1": "an operator of its own",
+            "type(kernel_type) :: t\na(i, j) = t": "assigns a derived type",
             "a(i + 1, j) = b(i, j)": "away from its point",
             "call elsewhere(a(i, j))": "elsewhere, whose source was not found",
             "call random_number(a(i, j))": "random_number",
@@ -114,7 +119,8 @@ class Bodies(Case):
                 result.stderr, r"k_mod.f90:\d+: warning: the kernel k cannot be analysed"
             )
             self.assertIn(reason, result.stderr)
-            self.assertIn("call b%halo_exchange(1)", Path("psy.f90").read_text())
+            whole_halo = "call b%halo_exchange(b%grid%subdomain%internal%xstart - 1)"
+            self.assertIn(whole_halo, Path("psy.f90").read_text())
             self.assertIn(reason, self.refusal_of("openmp k"))
         for recipe in ("fuse 0 1 shifted", "reorder 1 0", "tile k 8 8", "inline k", "openacc k"):
             self.assertIn("k cannot be analysed", self.refusal_of(recipe))
@@ -139,6 +145,17 @@ class Bodies(Case):
         self.write("model.f90", MODEL.replace("k(a, b)", "k(b, B)"))
         self.assertIn("model.f90:4: warning: here the kernel k writes b", self.generate().stderr)
         self.assertIn("k writes b", self.refusal_of("tile k 4 4"))
+
+    def test_a_field_that_is_written_and_then_read_under_another_name_stays_a_call(self):
+        for body, clashes in (
+            ("a(i, j) = b(i, j)", False),
+            ("a(i, j) = 1\na(i, j) = b(i, j)", True),
+        ):
+            self.examine(body)
+            self.write("model.f90", MODEL.replace("k(a, b)", "k(b, b)"))
+            warning = self.generate("--optimise").stderr
+            self.assertEqual("then uses it through another argument" in warning, clashes)
+            self.assertEqual("loop 1" in self.generate("--optimise", "--view").stdout, clashes)
 
     def test_only_fields_that_nothing_else_sees_are_dropped(self):
         self.examine("a(i, j) = 2 * b(i, j)")

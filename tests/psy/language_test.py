@@ -56,7 +56,7 @@ CONTAINS
 \t  & we&
 \t  &st(state%u( 2 ), state%u(1)) , NAME = "First Step" )  ! after
   End Subroutine
-  subroutine once(x); type(r2d_field) :: x; call invoke(plus(x, x, 1)); call invoke(plus(x, x, -0.5))
+  subroutine once(x); type(r2d_field) x; call invoke(plus(x, x, 1)); call invoke(plus(x,x,-0.5))
   end subroutine
 END MODULE
 
@@ -177,6 +177,27 @@ class Language(Case):
         )
         self.assert_prints("1.00 .00")
 
+    def test_scalars_of_other_kinds_and_from_fields(self):
+        self.write("add_mod.f90", ADD.replace(", s\n", "\nreal, intent(in) :: s\n"))
+        model = (
+            "use a_setup_mod\nuse add_mod\ntype(r2d_field) :: a\nreal :: s = 2\na = zeros()\n"
+            "associate (t => s, s => a)\ncall invoke(add(s, s, 1.5), add(s, s, t))\n"
+            "end associate\ncall show(a)\nend\n"
+        )
+        self.write("model.f90", model)
+        self.assert_prints("3.50")
+        for scalar in ("s%data(2, 2)", "real(field_checksum(s))"):
+            self.write("model.f90", model.replace("1.5", scalar))
+            self.assert_refused(self.psy(), "depends on s, which add changes in this invoke")
+
+    def test_a_stencil_deeper_than_the_halo_stops_the_program(self):
+        entries = ["go_write, go_ct, go_pointwise", "go_read, go_grid_area_t"]
+        self.write("west_mod.f90", grid_kernel("west", entries, "a, b", "a(i, j) = b(i - 2, j)"))
+        model = "use a_setup_mod\nuse west_mod\ntype(r2d_field) a\na = zeros()\n"
+        self.write("model.f90", model + "call invoke(west(a))\nend\n")
+        self.assertEqual(self.generate("-nodm").stderr, "")
+        self.assertIn("invoke_0 needs grid%decompose", self.execute(self.build()).stderr)
+
     def test_what_an_inlined_kernel_needs_comes_with_it(self):
         self.write("b_constants_mod.f90", "module b_constants_mod\nreal(8) :: a = 10\nend module")
         body = """\
@@ -201,8 +222,10 @@ class Language(Case):
             ],
             "out, s_dx, area",
             body,
-            head="real(go_wp), parameter, private :: one = 1, hidden = 3 * one\nreal(8) :: shown = 0.5",
-            more="pure real(8) function twice(x)\nreal(8), intent(in) :: x\ntwice = 2 * x\nend function",
+            head="real(go_wp), parameter, private :: one = 1, hidden = 3 * one\n"
+            "real(8) :: shown = 0.5",
+            more="pure real(8) function twice(x)\nreal(8), intent(in) :: x\n"
+            "twice = 2 * x\nend function",
         )
         use = "use b_constants_mod, only: ten => a\n  implicit none"
         self.write("busy_mod.f90", kernel.replace("implicit none", use))

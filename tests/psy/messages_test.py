@@ -42,6 +42,11 @@ class Messages(Case):
             ("k(c, b)", "&\nk(c)", "5: error: the kernel k takes 2 arguments, but is given 1"),
             ("k(c, b)", "k(c, 1.0)", "4: error: the kernel k takes a field where it is given 1.0"),
             ("k(c, b)", "k(c, s)", "4: error: the kernel k takes a field where it is given s"),
+            (
+                "k(c, b)",
+                "setval_c(c, s)",
+                "4: error: cannot find the kernel setval_c: it looks like",
+            ),
             ("k(c, b)", "c", "4: error: c is not a kernel"),
             ("k(c, b)", "name='a-b'", "4: error: the name 'a-b' must have only"),
             ("k(c, b)", "name=s", "4: error: an invoke takes only kernels"),

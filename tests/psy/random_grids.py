@@ -2,7 +2,12 @@
 
 from models import grid_kernel
 
-KERNELS = 14
+KERNELS = 18
+HELPER = """pure real(go_wp) function at(q, x, y)
+real(go_wp), intent(in) :: q(:, :)
+integer, intent(in) :: x, y
+at = q(x, y)
+end function"""
 MINUS = " - &\n"
 FIELDS = ["f1", "f2", "f3", "f4", "f5", "t1", "t2"]  # The last two may be temporaries.
 POINTS = ["go_u_points", "go_v_points", "go_t_points", "go_f_points"]
@@ -27,6 +32,9 @@ def kernel(random, name):
             f"out(i, j) = 0.5d0 * out(i, j) + {value}",
             f"real(go_wp) :: f1\nf1 = {value}\nif (f1 < 0.1d0) return\nout(i, j) = f1",
             f"out(i, j) = sin({value})",
+            f"out(i, j) = (0.5d0 + abs({value}))**s",
+            f"out(i, j) = at(in0, i - {reaches[0]}, j) - ({value})",
+            f"integer :: d\ndo d = -{reaches[0]}, 0\nout(i, j) = in0(i, j + d) + {value}\nend do",
             f"out(i, j) = hidden * ({value})",
         ]
     )
@@ -36,7 +44,9 @@ def kernel(random, name):
     ]
     arguments = ", ".join(["out", *(f"in{at}" for at in range(len(reaches))), "s"])
     head = "real(go_wp), private :: hidden = 0.75d0"
-    source = grid_kernel(name, entries, arguments, body, over.replace("every", "go_all_pts"), head)
+    source = grid_kernel(
+        name, entries, arguments, body, over.replace("every", "go_all_pts"), head, HELPER
+    )
     return source, [reach > 0 for reach in reaches]
 
 
@@ -50,7 +60,7 @@ def call(random, name, stencils, written):
         for stencil in stencils
     ]
     written.append(out)
-    return f"{name}({', '.join([out, *inputs])}, {random.choice(['0.25', '-0.5d0', 'rate'])})"
+    return f"{name}({', '.join([out, *inputs])}, {random.choice(['0.25', '-0.5d0', '2', 'rate'])})"
 
 
 def routine(random, number, kernels):
@@ -58,13 +68,14 @@ def routine(random, number, kernels):
     names = random.choices(list(kernels), k=random.randint(2, 8))
     calls = ", &\n".join(call(random, name, kernels[name], written) for name in names)
     boundaries = ", ".join(random.choices(["go_bc_periodic", "go_bc_external"], k=2))
+    offset = random.choice(["go_offset_sw", "go_offset_ne"])
     nx, ny = random.choice([(7, 9), (40, 5), (37, 30), (300, 260), (260, 500)])
     made = "\n".join(f"{each} = r2d_field(grid, {random.choice(POINTS)})" for each in FIELDS)
     return f"""subroutine case_{number}()
 type(grid_type), target :: grid
 type(r2d_field) :: {", ".join(FIELDS)}
 integer :: step
-grid = grid_type(go_arakawa_c, [{boundaries}, go_bc_none], {random.choice(["go_offset_sw", "go_offset_ne"])})
+grid = grid_type(go_arakawa_c, [{boundaries}, go_bc_none], {offset})
 call grid%decompose({nx}, {ny}, halo_width=3)
 call grid_init(grid, 1d0, 1d0)
 {made}

@@ -20,7 +20,8 @@ def kernel(random, name):
 use lfric
 implicit none
 type, extends(kernel_type) :: {name}
-type(arg_type) :: meta_args({2 + sums}) = [arg_type({access}, {out}, fe, .true., .false., .false.), &
+type(arg_type) :: meta_args({2 + sums}) = &
+[arg_type({access}, {out}, fe, .true., .false., .false.), &
 arg_type(gh_read, {given}, fe){", arg_type(gh_sum, r_scalar)" * sums}]
 integer :: iterates_over = cells
 contains

@@ -49,7 +49,8 @@ class Model {
         algorithm(rewrite_algorithm(modules.algorithm(), source, invokes, layer_name, warnings)) {
     find_temporaries(invokes, source);
     for (const Invoke& invoke : invokes) {
-      warn_of_clashes(plans.emplace(invoke.name, Plan(invoke)).first->second);
+      plans.emplace(invoke.name, Plan(invoke));
+      warn_of_clashes(invoke);
     }
     if (invokes.empty()) {
       warnings.add(file + ":1", "there is no `call invoke(...)`, so the layer is empty");
@@ -68,14 +69,14 @@ class Model {
   Plans plans;
 
  private:
-  void warn_of_clashes(const Plan& plan) {
-    for (std::size_t at = 0; at < plan.invoke->calls.size(); ++at) {
-      const std::string& reason = plan.schedule.algorithm().calls[at].why_ordered;
-      if (reason != plan.invoke->calls[at].kernel->why_ordered) {
-        warnings.add(modules.algorithm().place_of(plan.invoke->call->text),
-                     fmt::format("here the kernel {}. It runs in order, and its result may depend "
-                                 "on the number of ranks",
-                                 reason));
+  void warn_of_clashes(const Invoke& invoke) {
+    for (const KernelCall& call : invoke.calls) {
+      if (!call.clash.empty()) {
+        warnings.add(
+            modules.algorithm().place_of(invoke.call->text),
+            fmt::format("here the kernel {}. It runs as in the plain layer, and its result "
+                        "may depend on the compiler and the number of ranks",
+                        call.clash));
       }
     }
   }

@@ -53,24 +53,23 @@ std::size_t number_for(const Invoke& invoke, std::size_t datum) {
   return datum;
 }
 
-/// A kernel that is safe in itself is not if one field is two of its arguments.
-std::string clash_in(const schedules::Call& call, const Words& names) {
-  for (const schedules::Access& written : call.accesses) {
-    for (const schedules::Access& other : call.accesses) {
-      if (written.datum == other.datum && written.writes() && other.around != Reach{}) {
-        return fmt::format("{} writes {}, and reads it at its neighbours", call.kernel,
-                           names[written.datum]);
-      }
-    }
-  }
-  return {};
+std::string why_not_inlined(const KernelCall& call) {
+  return call.clash.empty() ? call.kernel->why_not_inlined : call.clash;
 }
 
-std::string why_not_on_device(const Kernel& kernel) {
+std::string why_not_on_device(const KernelCall& call) {
+  const Kernel& kernel = *call.kernel;
   if (kernel.region == Region::once) {
     return kernel.name + " sets one value";
   }
-  return kernel.calls_procedures ? kernel.name + " calls a procedure" : kernel.why_not_inlined;
+  return kernel.calls_procedures ? kernel.name + " calls a procedure" : why_not_inlined(call);
+}
+
+Item item_of(Region region) {
+  if (region == Region::cells) {
+    return Item::cell;
+  }
+  return region < Region::cells ? Item::point : Item::dof;
 }
 
 schedules::Algorithm algorithm_of(const Invoke& invoke) {
@@ -83,19 +82,16 @@ schedules::Algorithm algorithm_of(const Invoke& invoke) {
     const Kernel& kernel = *call.kernel;
     const bool is_of_cells = kernel.region == Region::cells;
     schedules::Call made{.kernel = kernel.name,
-                         .visits = kernel.region < Region::cells ? Item::point
-                                   : is_of_cells                 ? Item::cell
-                                                                 : Item::dof,
+                         .visits = item_of(kernel.region),
                          .space = space_of(kernel, algorithm.names[spaces[call.lead()]]),
                          .accesses = {},
-                         .why_not_on_device = why_not_on_device(kernel),
+                         .why_not_on_device = why_not_on_device(call),
+                         .why_ordered = kernel.why_ordered + call.clash,
                          .has_effects = kernel.has_effects};
     call.for_each_argument([&](const Parameter& parameter, std::size_t datum) {
       made.accesses.push_back({number_for(invoke, datum), parameter.how, parameter.around,
                                is_of_cells && parameter.is_continuous()});
     });
-    made.why_ordered =
-        kernel.why_ordered.empty() ? clash_in(made, algorithm.names) : kernel.why_ordered;
     algorithm.calls.push_back(std::move(made));
   }
   return algorithm;
@@ -186,11 +182,11 @@ void Plan::explicit_bounds(std::size_t number) {
 
 void Plan::inline_kernels(std::size_t number) {
   const auto can_be_inlined = [this](std::size_t call) {
-    return invoke->calls[call].kernel->why_not_inlined.empty();
+    return why_not_inlined(invoke->calls[call]).empty();
   };
   const std::vector<std::size_t>& calls = loops()[number].calls;
   if (std::ranges::none_of(calls, can_be_inlined)) {
-    refuse("inline " + kernels_of(number), invoke->calls[calls.front()].kernel->why_not_inlined);
+    refuse("inline " + kernels_of(number), why_not_inlined(invoke->calls[calls.front()]));
   }
   reword(number, &Wording::is_inlined);
 }

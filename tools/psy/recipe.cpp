@@ -145,8 +145,7 @@ void apply_recipe(const std::string& file, Plans& plans) {
   Cook cook(plans);
   std::string_view rest = text;
   for (int number = 1; !rest.empty(); ++number) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    const std::string_view line = take_line(rest);
     const auto words = split(line.substr(0, line.find_first_of("#!")), " \t,");
     try {
       if (!words.empty()) {

@@ -17,11 +17,11 @@ using grid::detail::space_family;
 struct Columns {
   explicit Columns(const Topology::Form& form) : whole(form), part(whole, job()) {
     const Route& route = part.route(Item::cell, 1);
-    cells = route.items;
     const auto is_own = [this](Number cell) {
       return std::cmp_less(cell, part.owned_items(Item::cell));
     };
-    std::ranges::stable_partition(cells, is_own);
+    std::ranges::copy_if(route.items, std::back_inserter(cells), is_own);
+    std::ranges::remove_copy_if(route.items, std::back_inserter(cells), is_own);
     Table<int> numbers(part.cells.size());
     for (std::size_t at = 0; at < cells.size(); ++at) {
       numbers[cells[at]] = static_cast<int>(at) + 1;

@@ -126,7 +126,6 @@ contains
     logical :: wraps(2)
     call require_made(self)
     wraps = wraps_here(self%grid)
-    if (get_num_ranks() == 1 .and. .not. any(wraps)) return
     if (depth < 0 .or. depth >= self%grid%subdomain%internal%xstart) then
       call refuse("a stencil needs a halo of depth "//text_of(depth)// &
                   "; give grid%decompose that halo_width")

@@ -1,4 +1,5 @@
 module parallel_mod
+  use decomposition_mod, only: decomposition_type, subdomain_type
   use heddle_job, only: get_rank, get_num_ranks, on_master
 end module
 

@@ -6,6 +6,21 @@ module region_mod
   end type
 end module
 
+module decomposition_mod
+  use region_mod, only: region_type
+  implicit none
+
+  ! `internal` is in the rank's arrays. `global` says where that is in the whole grid, and its nx and
+  ! ny include the halos.
+  type :: subdomain_type
+    type(region_type) :: internal, global
+  end type
+
+  type :: decomposition_type
+    integer :: global_nx = 0, global_ny = 0, ndomains = 0
+  end type
+end module
+
 module gocean_bindings
   use, intrinsic :: iso_c_binding
   use region_mod, only: region_type
@@ -43,23 +58,17 @@ contains
 end module
 
 module grid_mod
+  use decomposition_mod, only: decomposition_type, subdomain_type
   use gocean_bindings, only: c_make, c_ptr, c_null_ptr, c_associated, region
   use heddle_job, only: get_num_ranks, refuse, settle, text_of
   use kind_params_mod, only: go_wp
-  use region_mod, only: region_type
   implicit none
   private
-  public :: grid_type, subdomain_type, grid_init
+  public :: grid_type, grid_init
 
   integer, parameter, public :: go_arakawa_c = 0
   integer, parameter, public :: go_offset_sw = 0, go_offset_ne = 3, go_offset_any = 4
   integer, parameter, public :: go_bc_periodic = 0, go_bc_external = 1, go_bc_none = 2
-
-  ! `internal` is in the rank's arrays. `global` says where that is in the whole grid, and its nx and
-  ! ny include the halos.
-  type :: subdomain_type
-    type(region_type) :: internal, global
-  end type
 
   type :: grid_type
     integer :: name = go_arakawa_c, offset = go_offset_sw, boundary_conditions(3) = go_bc_none
@@ -67,6 +76,7 @@ module grid_mod
     integer :: nx = 0, ny = 0  ! Of every array on this rank.
     real(go_wp) :: dx = 0, dy = 0
     type(subdomain_type) :: subdomain
+    type(decomposition_type) :: decomp
     integer, allocatable :: tmask(:, :)
     real(go_wp), allocatable, dimension(:, :) :: dx_t, dx_u, dx_v, dx_f, dy_t, dy_u, dy_v, dy_f
     real(go_wp), allocatable, dimension(:, :) :: area_t, area_u, area_v, gphiu, gphiv, gphif, xt, yt
@@ -112,6 +122,7 @@ contains
                        blocks, width, first, last, stored))
     self%nx = stored(1)
     self%ny = stored(2)
+    self%decomp = decomposition_type(domainx, domainy, get_num_ranks())
     self%global_nx = domainx
     self%global_ny = domainy
     associate (internal => self%subdomain%internal, global => self%subdomain%global)

@@ -62,6 +62,7 @@ class InvokeReader {
     if (invoke_.calls.empty()) {
       refuse(call.text, "this invoke has no kernels");
     }
+    require_steady_scalars(invoke_);
     invoke_.name = invoke_.name.empty() ? fmt::format("invoke_{}", number) : invoke_.name;
     return std::move(invoke_);
   }
@@ -113,6 +114,7 @@ class InvokeReader {
     for (std::size_t at = 0; at < made.data.size(); ++at) {
       made.data[at] = kernel->parameters[at].property != nullptr ? made.lead() : made.data[at];
     }
+    made.clash = clash_in(invoke_, made);
     invoke_.calls.push_back(std::move(made));
   }
 
@@ -140,7 +142,7 @@ class InvokeReader {
   [[nodiscard]] const Variable* declaration_of(const Expression& given) const {
     const Variable* found =
         variable_in(&scope_, given.is_name() ? given.word : given.applied_name());
-    return found != nullptr && !found->type.empty() ? found : nullptr;
+    return found != nullptr && !found->type.empty() && !found->is("Shadowed") ? found : nullptr;
   }
 
   void require_one_offset(const Kernel& kernel, Word at) {
@@ -202,14 +204,19 @@ class InvokeReader {
       changers_.emplace(key, kernel);
     }
     const Expression* number = number_in(given);
-    key += number != nullptr && parameter.kind == Parameter::Kind::integer ? " integer" : "";
+    if (number != nullptr) {
+      key += parameter.kind == Parameter::Kind::integer ? " integer" : "";
+      key += parameter.is_default_real ? " real" : "";
+    }
     const auto [found, is_new] = numbers_.try_emplace(key, invoke_.data.size());
     if (is_new) {
       const Variable* root = variable_in(&scope_, given.root());
-      invoke_.data.push_back({.kind = parameter.kind,
-                              .expression = &given,
-                              .is_literal = number != nullptr && is_known_kind(*number),
-                              .is_pointer = root != nullptr && root->is("Pointer")});
+      invoke_.data.push_back(
+          {.kind = parameter.kind,
+           .expression = &given,
+           .is_literal = number != nullptr && is_known_kind(*number),
+           .is_pointer = root != nullptr && (root->is("Pointer") || root->is("Shadowed")),
+           .is_default_real = parameter.is_default_real});
     } else if (invoke_.data[found->second].kind != parameter.kind) {
       refuse(given.text, fmt::format("{} has one type for {} and another for an earlier kernel",
                                      given.text, kernel));

@@ -13,6 +13,7 @@ struct Datum {
   const Expression* expression;
   bool is_literal = false;  // If so, the layer has it, and the algorithm does not pass it.
   bool is_pointer = false;
+  bool is_default_real = false;
   /// Whether it is a field that the algorithm makes, gives to this invoke, and never looks at.
   bool is_temporary = false;
 };
@@ -31,6 +32,7 @@ struct KernelCall {
 
   const Kernel* kernel;
   std::vector<std::size_t> data;  // By parameter. A grid's property has the lead's.
+  std::string clash{};            // If it has one, it runs as in the plain layer.
 };
 
 struct Invoke {
@@ -45,6 +47,11 @@ struct Invoke {
 };
 
 [[nodiscard]] std::vector<Invoke> find_invokes(const File& file, Api api, Catalogue& catalogue);
+
+/// A sentence, if the kernel is safe in itself and not with one field for two of its arguments.
+[[nodiscard]] std::string clash_in(const Invoke& invoke, const KernelCall& call);
+/// Refuses a scalar argument that looks into a field that the invoke writes.
+void require_steady_scalars(const Invoke& invoke);
 
 /// Sets `is_temporary`. `source` is the file as it was saved.
 void find_temporaries(std::span<Invoke> invokes, std::string_view source);

@@ -44,15 +44,15 @@ class Rewriter {
 
   void add_use(const Scope& scope, const std::string& statement) {
     if (scope.header.empty()) {
-      copy_to(offset_of(scope.header.data()));
+      copy_to(offset_of(scope.node->text.front()));
       const std::string indent = current_indent();
       write(statement, indent);
       text_ += line_end_ + indent;
       return;
     }
-    copy_to(offset_of(scope.header.data()));
+    copy_to(offset_of(scope.header.front()));
     const std::string indent = current_indent() + "  ";
-    copy_to(offset_of(&scope.header.back()) + 1);
+    copy_to(offset_of(scope.header.back()) + 1);
     std::string_view rest = line_at(copied_);
     const bool has_more = trimmed(rest).starts_with(';');
     rest.remove_suffix(rest.ends_with('\r') ? 1 : 0);
@@ -67,9 +67,9 @@ class Rewriter {
 
   void replace_call(const Invoke& invoke) {
     const Word call = invoke.call->text;
-    copy_to(offset_of(call.data()));
-    const std::size_t past = offset_of(&call.back()) + 1;
-    replaced_lines_.insert(file_.tree.position_of(call.data()).true_line);
+    copy_to(offset_of(call.front()));
+    const std::size_t past = offset_of(call.back()) + 1;
+    replaced_lines_.insert(file_.tree.position_of(call.front()).true_line);
     const std::string indent = current_indent();
     Words arguments;
     for (const Datum& datum : invoke.data) {
@@ -108,7 +108,7 @@ class Rewriter {
   }
 
  private:
-  [[nodiscard]] std::size_t offset_of(const char* cooked) const {
+  [[nodiscard]] std::size_t offset_of(const char& cooked) const {
     const Position at = file_.tree.position_of(cooked);
     if (at.true_line == 0) {
       throw Fault(fmt::format("{}:{}", at.file, at.line),

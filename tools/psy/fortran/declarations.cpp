@@ -72,6 +72,9 @@ void declare_entities(const Node& statement, std::map<Word, Variable>& variables
   const Word attributes(type_text.end(), entities.front()->text.begin());
   for (const Node* entity : entities) {
     Variable& variable = variable_named(variables, entity->children.front().text);
+    if (!variable.type.empty()) {
+      variable.attributes.insert("Shadowed");  // In a block.
+    }
     variable.type = type_text;
     add_specifiers(type, variable);
     for (const Node* derived : all_in(type, "DerivedTypeSpec")) {
@@ -165,6 +168,10 @@ bool declare(const Node& statement, Scope& scope) {
     declare_attribute(declaration, scope);
   }
   return true;
+}
+
+void shadow(Word name, Scope& scope) {
+  variable_named(scope.variables, name).attributes.insert("Shadowed");
 }
 
 void declare_type(const Node& definition, Scope& scope) {

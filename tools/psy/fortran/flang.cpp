@@ -157,8 +157,8 @@ ParseTree::ParseTree(const std::string& path, const std::vector<std::string>& in
 
 ParseTree::~ParseTree() = default;
 
-Position ParseTree::position_of(const char* cooked) const {
-  return sources_->position_of(sources_->cooked.GetProvenanceRange(flang::CharBlock(cooked)));
+Position ParseTree::position_of(const char& cooked) const {
+  return sources_->position_of(sources_->cooked.GetProvenanceRange(flang::CharBlock(&cooked)));
 }
 
 }  // namespace heddle::psy

@@ -33,18 +33,43 @@ std::optional<Meaning> declared_in(const Scope& scope, Word name) {
   return meaning;
 }
 
-/// Flang would report these as faults of syntax.
-void require_text(const fs::path& path) {
+/// It refuses what Flang would report as faults of syntax.
+std::string text_of(const fs::path& path) {
   if (fs::file_size(path) > most_source_bytes) {
     throw Fault(path.native() + ":1", "a file may have at most 16 MiB");
   }
-  const std::string bytes = files::read_whole(path);
+  std::string bytes = files::read_whole(path);
   if (bytes.find('\0') != std::string::npos) {
     throw Fault(path.native() + ":1", "a Fortran compiler cannot read this; save it as UTF-8");
   }
   if (bytes.find('\r') != std::string::npos && bytes.find('\n') == std::string::npos) {
     throw Fault(path.native() + ":1", "its lines end in CR alone; save it with LF or CRLF");
   }
+  return bytes;
+}
+
+bool tests_compilers_macro(std::string_view line, const Words& definitions) {
+  const auto words = split(line, " \t\r#()!&|<>=");
+  const auto is_compilers = [&](std::string_view word) {
+    return word.starts_with('_') && std::ranges::none_of(definitions, [&](std::string_view given) {
+             return given.substr(0, given.find('=')) == word;
+           });
+  };
+  return line.starts_with('#') && !words.empty() &&
+         (words[0].starts_with("if") || words[0] == "elif") &&
+         std::ranges::any_of(words, is_compilers);
+}
+
+std::map<std::size_t, bool> doubtful_lines_in(std::string_view text, const Words& definitions) {
+  std::map<std::size_t, bool> found;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = trimmed(take_line(text));
+    if (line.starts_with("!$ ") || line.starts_with("!$&") ||
+        tests_compilers_macro(line, definitions)) {
+      found[number] = line.starts_with('#');
+    }
+  }
+  return found;
 }
 
 }  // namespace
@@ -107,6 +132,18 @@ void Modules::search_contents() {
   std::erase_if(modules_, [](const auto& each) { return each.second == nullptr; });
 }
 
+std::string Modules::line_for_compiler(const Scope& procedure) const {
+  const File& file = *procedure.file;
+  const std::size_t first = file.tree.position_of(procedure.node->text.front()).true_line;
+  const std::size_t last = file.tree.position_of(procedure.node->text.back()).true_line;
+  for (const auto& [line, is_for_whole_file] : doubtful_lines_.at(&file)) {
+    if (is_for_whole_file || (line > first && line < last)) {
+      return fmt::format("{}:{}", file.path, line);
+    }
+  }
+  return {};
+}
+
 std::vector<std::string> Modules::paths() const {
   Words all;
   for (const auto& [canonical, file] : files_) {
@@ -120,8 +157,9 @@ std::string Modules::search_path() const { return listed(directories_); }
 const File& Modules::parsed(const fs::path& path) {
   std::unique_ptr<File>& file = files_[fs::canonical(path)];
   if (!file) {
-    require_text(path);
+    const std::string text = text_of(path);
     file = std::make_unique<File>(path, options_.include_directories, options_.definitions);
+    doubtful_lines_[file.get()] = doubtful_lines_in(text, options_.definitions);
   }
   return *file;
 }

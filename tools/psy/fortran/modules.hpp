@@ -40,6 +40,10 @@ class Modules {
   [[nodiscard]] const File& algorithm() const noexcept { return *algorithm_; }
   [[nodiscard]] Lookup look_up(const Scope& scope, Word name);
 
+  /// The place of a `!$` line in the procedure, or of an `#if` in its file on a macro that a
+  /// compiler may predefine and that the options do not. Otherwise it is empty.
+  [[nodiscard]] std::string line_for_compiler(const Scope& procedure) const;
+
   /// From now on, a module may be in a file of any name. That means reading them all.
   void search_contents();
   /// Of the files that it has parsed.
@@ -62,6 +66,7 @@ class Modules {
   std::vector<std::multimap<std::string, std::filesystem::path>> listings_;
   bool has_searched_contents_ = false;
   std::map<std::filesystem::path, std::unique_ptr<File>> files_;
+  std::map<const File*, std::map<std::size_t, bool>> doubtful_lines_;  // Whether each is an `#if`.
   const File* algorithm_;
   std::map<std::string, const Scope*, std::less<>> modules_;  // Null for one that is missing.
 };

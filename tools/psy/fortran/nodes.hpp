@@ -18,6 +18,8 @@ namespace heddle::psy {
 
 /// Adds what a statement of a specification part declares. False if it turns out to be executable.
 bool declare(const Node& statement, Scope& scope);
+/// Notes that a name means something else in part of the scope.
+void shadow(Word name, Scope& scope);
 void declare_type(const Node& definition, Scope& scope);
 
 }  // namespace heddle::psy

@@ -39,7 +39,7 @@ class ParseTree {
 
   [[nodiscard]] const Node& root() const noexcept { return root_; }
   /// Of a character of some node's text.
-  [[nodiscard]] Position position_of(const char* cooked) const;
+  [[nodiscard]] Position position_of(const char& cooked) const;
 
  private:
   struct Sources;

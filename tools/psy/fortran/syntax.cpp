@@ -38,7 +38,6 @@ class Reader {
     scope_.node = &unit;
     scope_.is_module = unit.kind == "Module";
     std::span<const Node> parts = unit.children;
-    scope_.header = unit.text.substr(0, 0);
     if (parts.size() > 1 && parts.front().kind == "Statement") {
       read_header(parts.front());
       parts = parts.subspan(1);
@@ -135,6 +134,9 @@ class Reader {
         return part.is_name() && part.text.data() == name->text.data();
       });
     }
+    for (const Node* association : all_in(node, "Association")) {
+      shadow(association->children.front().text, scope_);
+    }
     const Node* control = child_of(node, "LoopControl");
     made.is_counted_loop = control != nullptr && child_of(*control, "LoopBounds") != nullptr;
   }
@@ -174,10 +176,13 @@ std::vector<const Node*> all_in(const Node& node, Word kind) {
 }
 
 const Node& inside(const Node& statement) {
-  const bool classifies =
-      is_one_of(statement.kind, {"Statement", "UnlabeledStatement", "ActionStmt",
-                                 "OtherSpecificationStmt", "ComponentDefStmt"});
-  return classifies && !statement.children.empty() ? inside(statement.children.front()) : statement;
+  const Node* node = &statement;
+  while (!node->children.empty() &&
+         is_one_of(node->kind, {"Statement", "UnlabeledStatement", "ActionStmt",
+                                "OtherSpecificationStmt", "ComponentDefStmt"})) {
+    node = &node->children.front();
+  }
+  return *node;
 }
 
 bool Scope::is_public(Word entity) const {
@@ -203,7 +208,7 @@ File::File(std::string its_path, const std::vector<std::string>& include_directo
 }
 
 std::string File::place_of(Word text) const {
-  const Position at = tree.position_of(text.data());
+  const Position at = tree.position_of(*text.begin());
   return at.file + ":" + std::to_string(at.line);
 }
 

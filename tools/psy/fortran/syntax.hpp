@@ -100,7 +100,7 @@ struct Scope {
   const Scope* host = nullptr;
   bool is_module = false;
   Word name;
-  Word header;  // Its first statement. For a program without one, an empty view at its start.
+  Word header;  // Its first statement. A program may have none.
   std::vector<Word> dummies;
   Word result;
 

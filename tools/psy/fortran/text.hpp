@@ -25,6 +25,8 @@ inline bool is_one_of(std::string_view word, std::initializer_list<std::string_v
 inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 [[nodiscard]] bool is_name_letter(char letter);
 [[nodiscard]] std::string_view trimmed(std::string_view text);
+/// Removes the first line, and returns it without its end.
+std::string_view take_line(std::string_view& text);
 [[nodiscard]] std::string in_lower_case(std::string_view text);
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text,
                                                   std::string_view separators);

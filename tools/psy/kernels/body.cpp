@@ -1,5 +1,7 @@
 #include "kernels/body.hpp"
 
+#include <limits>
+
 #include "fortran/intrinsics.hpp"
 #include "fortran/text.hpp"
 #include "kernels/indices.hpp"
@@ -66,6 +68,8 @@ struct Context {
   const Kernel& kernel;
   Modules& modules;
   Findings findings;
+  int statements = 0;
+  bool may_repeat = false;  // Whether a loop or a jump has been seen.
 };
 
 /// One procedure, for one call of it.
@@ -86,6 +90,9 @@ class Examiner {
   };
 
   Uses run() {
+    if (const std::string line = context_.modules.line_for_compiler(scope_); !line.empty()) {
+      context_.findings.unknown = {line, "only the compiler knows whether this line counts"};
+    }
     for (const auto& [name, variable] : scope_.variables) {
       for (const Expression& specifier : variable.specifiers) {
         read(specifier);
@@ -95,6 +102,8 @@ class Examiner {
     for (const Statement& statement : scope_.statements) {
       is_certain_ = statement.depth == 0 && !may_have_left;
       may_have_left |= is_one_of(statement.kind, {"ReturnStmt", "GotoStmt", "LabelDoStmt"});
+      ++context_.statements;
+      context_.may_repeat |= statement.has_label || statement.kind.ends_with("LabelDoStmt");
       examine(statement);
     }
     return uses_;
@@ -133,6 +142,9 @@ class Examiner {
   }
 
   void assign(const Expression& target, const Expression& value) {
+    if (is_derived(target) || is_derived(value)) {
+      give_up(target.text, "it assigns a derived type, which may call a procedure");
+    }
     const std::vector<const Expression*> terms = terms_added(target, value);
     if (terms.empty()) {
       read(value);
@@ -150,7 +162,11 @@ class Examiner {
   void read(const Expression& expression) {
     if (expression.word == "Expr::Power") {
       context_.findings.is_transcendental |= expression.operands[1].word != "IntLiteralConstant";
-    } else if (expression.word.starts_with("Expr::Defined")) {
+    }
+    const auto has_own_type = [this](const Expression& each) { return is_derived(each); };
+    if (expression.word.starts_with("Expr::Defined") ||
+        (expression.kind == Kind::operation &&
+         std::ranges::any_of(expression.operands, has_own_type))) {
       give_up(expression.text, "it uses an operator of its own");
     }
     if (expression.root().empty()) {
@@ -164,6 +180,20 @@ class Examiner {
 
   [[nodiscard]] std::optional<Meaning> meaning_of(Word name) const {
     return context_.modules.look_up(scope_, name).meaning;
+  }
+
+  /// Whether it is a variable, a constructor or a function's result of a derived type.
+  [[nodiscard]] bool is_derived(const Expression& value) const {
+    const Word name = value.is_name() ? value.word : value.applied_name();
+    const std::optional<Meaning> meaning = name.empty() ? std::nullopt : meaning_of(name);
+    if (meaning && meaning->procedure != nullptr) {
+      const Scope& function = *meaning->procedure;
+      const auto result = function.variables.find(function.result);
+      return result != function.variables.end() ? !result->second.type_name.empty()
+                                                : function.header.find("type(") != Word::npos;
+    }
+    return meaning && (meaning->type != nullptr ||
+                       (meaning->variable != nullptr && !meaning->variable->type_name.empty()));
   }
 
   [[nodiscard]] bool is_array(Word name) const {
@@ -240,7 +270,13 @@ class Examiner {
     if (declared != scope_.variables.end() && declared->second.is("Value") && how != Touch::read) {
       give_up(variable.text, fmt::format("it changes its copy of {}", variable.root()));
     }
-    if (parameter.is_field() && !follows_subscripts(variable, number, how)) {
+    touches.last_use = context_.may_repeat ? std::numeric_limits<int>::max() : context_.statements;
+    if (how != Touch::read && touches.first_write == 0) {
+      touches.first_write = context_.statements;
+    }
+    if (parameter.property != nullptr && parameter.property->is_array) {
+      note_neighbours(variable, subscripts_of(variable), number);
+    } else if (parameter.is_field() && !follows_subscripts(variable, number, how)) {
       return;
     }
     touches.is_used_first |= how != Touch::write && !touches.write;
@@ -254,18 +290,41 @@ class Examiner {
     }
   }
 
-  /// False unless the variable includes the kernel's own point, dof or column.
-  bool follows_subscripts(const Expression& variable, std::size_t number, Touch how) {
-    const Region region = context_.kernel.region;
-    if (region == Region::dofs) {
-      return true;
-    }
+  [[nodiscard]] std::vector<Index> subscripts_of(const Expression& variable) const {
     std::vector<Index> place;
     if (!variable.applied_name().empty()) {
       for (const Expression& subscript : variable.arguments()) {
         place.push_back(indices_.of(subscript));
       }
     }
+    return place;
+  }
+
+  /// Returns how far it goes, if that is known.
+  std::optional<Reach> note_neighbours(const Expression& variable, std::span<const Index> place,
+                                       std::size_t number) {
+    if (place.size() != 2 || place[0].origin != Origin::i || place[1].origin != Origin::j ||
+        !place[0].is_bounded || !place[1].is_bounded) {
+      return std::nullopt;
+    }
+    const Index& x = place[0];
+    const Index& y = place[1];
+    const Reach reach = Reach::to(static_cast<int>(x.least), static_cast<int>(y.least), 0) |
+                        Reach::to(static_cast<int>(x.most), static_cast<int>(y.most), 0);
+    if (reach != Reach{}) {
+      context_.findings.parameters[number].neighbours.push_back(
+          {reach, x.least, x.most, y.least, y.most, sighting(variable.text, variable.text)});
+    }
+    return reach;
+  }
+
+  /// False unless the variable includes the kernel's own point, dof or column.
+  bool follows_subscripts(const Expression& variable, std::size_t number, Touch how) {
+    const Region region = context_.kernel.region;
+    if (region == Region::dofs) {
+      return true;
+    }
+    const std::vector<Index> place = subscripts_of(variable);
     if (region != Region::cells) {
       return follows_point(variable, place, number, how);
     }
@@ -284,23 +343,17 @@ class Examiner {
       give_up(variable.text, fmt::format("{} is not declared with (:,:)", variable.root()));
       return false;
     }
-    if (place.size() != 2 || place[0].origin != Origin::i || place[1].origin != Origin::j ||
-        !place[0].is_bounded || !place[1].is_bounded) {
+    const std::optional<Reach> reach = note_neighbours(variable, place, number);
+    if (!reach) {
       give_up(variable.text,
               fmt::format("{} is not a known distance from the kernel's point", variable.text));
       return false;
     }
-    const Index& x = place[0];
-    const Index& y = place[1];
-    const Reach reach = Reach::to(static_cast<int>(x.least), static_cast<int>(y.least), 0) |
-                        Reach::to(static_cast<int>(x.most), static_cast<int>(y.most), 0);
-    if (reach != Reach{} && how != Touch::read) {
+    if (*reach != Reach{} && how != Touch::read) {
       give_up(variable.text, fmt::format("it writes {}, away from its point", variable.text));
-    } else if (reach != Reach{}) {
-      context_.findings.parameters[number].neighbours.push_back(
-          {reach, x.least, x.most, y.least, y.most, sighting(variable.text, variable.text)});
     }
-    return x.least <= 0 && x.most >= 0 && y.least <= 0 && y.most >= 0;
+    return std::ranges::all_of(place,
+                               [](const Index& each) { return each.least <= 0 && each.most >= 0; });
   }
 
   // Calls.
@@ -323,10 +376,13 @@ class Examiner {
       context_.findings.is_transcendental |= is_transcendental(name);
       const bool skips_first = is_inquiry(name) && !call.arguments().empty();
       read_all(call.arguments().subspan(skips_first ? 1 : 0));
-    } else if (found.meaning && found.meaning->type != nullptr) {
+    } else if (found.meaning ? found.meaning->type != nullptr : name.starts_with("ieee_is_")) {
       read_all(call.arguments());
-    } else if (!found.meaning || found.meaning->procedure == nullptr) {
+    } else if (!found.meaning) {
       give_up(name, fmt::format("it uses {}, whose source was not found", name));
+    } else if (found.meaning->procedure == nullptr) {
+      give_up(name,
+              fmt::format("it calls {}, which is generic, external or a statement function", name));
     } else if (!found.meaning->owner->is_module) {
       give_up(name, fmt::format("it calls the internal procedure {}", name));
     } else if (depth_ == deepest_call || ++context_.findings.calls > most_calls) {

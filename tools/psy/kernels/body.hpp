@@ -20,6 +20,8 @@ struct Touches {
   };
 
   std::vector<Read> neighbours;
+  int first_write = 0;  // These two count statements. One in a loop may come after any.
+  int last_use = 0;
   std::optional<Sighting> read;  // Of a value that this run may not have written.
   std::optional<Sighting> write;
   std::optional<Sighting> increment;

@@ -7,6 +7,9 @@
 namespace heddle::psy {
 namespace {
 
+/// How their names start.
+constexpr std::array lfric_builtins{"setval_", "inc_", "x_", "ax_", "a_times_", "sum_x"};
+
 /// The direction's place in a stencil.
 std::size_t direction_of(long x, long y) {
   const auto third = [](long offset) { return offset == 0 ? 1U : offset < 0 ? 0U : 2U; };
@@ -18,6 +21,14 @@ Reach reach_of(const std::array<int, 9>& stencil) {
   for (int at = 0; at < 9; ++at) {
     const int depth = stencil.at(static_cast<std::size_t>(at));
     reach = reach | Reach::to(((at % 3) - 1) * depth, (1 - (at / 3)) * depth, 0);
+  }
+  return reach;
+}
+
+Reach reach_of(const Touches& touches) {
+  Reach reach;
+  for (const Touches::Read& read : touches.neighbours) {
+    reach = reach | read.least_covering;
   }
   return reach;
 }
@@ -49,22 +60,29 @@ class Judge {
 
   void settle(const Findings& findings) {
     kernel_.is_transcendental = findings.is_transcendental;
+    kernel_.is_unknown = findings.unknown.has_value();
     kernel_.calls_procedures = findings.calls > 0;
     for (std::size_t at = 0; at < kernel_.signature.size(); ++at) {
       if (const Dummy& dummy = kernel_.signature[at]; dummy.kind == Dummy::Kind::parameter) {
         Parameter& parameter = kernel_.parameters[dummy.parameter];
         const Word name = kernel_.code->dummies[at];
-        findings.unknown ? assume_worst(parameter, name)
-                         : settle(parameter, name, findings.parameters[dummy.parameter]);
-        const auto declared = kernel_.code->variables.find(name);
-        parameter.is_output =
-            declared != kernel_.code->variables.end() && declared->second.is_output;
+        const Touches& touches = findings.parameters[dummy.parameter];
+        parameter.dummy = at;
+        findings.unknown ? assume_worst(parameter, name, touches)
+                         : settle(parameter, name, touches);
+        if (const auto declared = kernel_.code->variables.find(name);
+            declared != kernel_.code->variables.end()) {
+          parameter.is_output = declared->second.is_output;
+          parameter.is_default_real =
+              parameter.kind == Parameter::Kind::real && declared->second.type == "real";
+        }
       }
     }
     if (findings.unknown) {
       keep_alone(
           *findings.unknown, "cannot be analysed, since",
-          "Assuming the worst: it runs alone and in order, and may use any argument anywhere");
+          "Assuming the worst: it runs alone and in order, with all its halos, and its result "
+          "may depend on the number of ranks");
     } else if (findings.effect) {
       keep_alone(*findings.effect, "has effects, since", "It runs alone and in order");
     }
@@ -99,7 +117,7 @@ class Judge {
   }
 
   /// A scalar is taken to be as declared, since the algorithm may give a constant for it.
-  void assume_worst(Parameter& parameter, Word name) const {
+  void assume_worst(Parameter& parameter, Word name, const Touches& touches) const {
     const auto declared = kernel_.code->variables.find(name);
     const bool is_input = declared != kernel_.code->variables.end() && declared->second.is_input;
     parameter.how = parameter.declared;
@@ -107,11 +125,15 @@ class Judge {
       parameter.how = is_input ? Use::read : Use::update;
       parameter.around = is_on_grid() ? reach_of(parameter.stencil) | Reach{1, 1, 1, 1} : Reach{};
     }
+    parameter.around = parameter.around | reach_of(touches);
   }
 
   [[nodiscard]] Use use_from(const Parameter& parameter, const Touches& touches) const {
     if (!touches.write && !touches.increment) {
       return Use::read;
+    }
+    if (parameter.declared == Use::sum) {
+      return Use::sum;
     }
     if (!touches.write && !touches.read && !is_on_grid()) {
       return parameter.kind == Parameter::Kind::real ? Use::sum : Use::increment;
@@ -122,16 +144,21 @@ class Judge {
 
   void settle(Parameter& parameter, Word name, const Touches& touches) {
     parameter.how = use_from(parameter, touches);
+    parameter.around = reach_of(touches);
+    parameter.first_write = touches.first_write;
+    parameter.last_use = touches.last_use;
     parameter.is_set_first = parameter.how == Use::write && touches.is_set;
     compare_access(parameter, name, touches);
-    compare_stencil(parameter, name, touches);
+    if (parameter.is_field()) {
+      compare_stencil(parameter, name, touches);
+    }
     if (parameter.how == Use::read) {
       return;
     }
     const Sighting& change = touches.write ? *touches.write : *touches.increment;
     if (!parameter.is_field() && parameter.how != Use::sum) {
       keep_in_order(change, fmt::format("changes {}, which all its runs share", name));
-      kernel_.has_effects |= parameter.kind == Parameter::Kind::property;
+      kernel_.has_effects = true;  // Another kernel may see it under its module's name.
     } else if (parameter.around != Reach{}) {
       keep_in_order(change, fmt::format("writes {}, and reads it at its neighbours", name));
     } else if (kernel_.region == Region::cells && parameter.is_continuous() &&
@@ -162,12 +189,11 @@ class Judge {
     }
   }
 
-  void compare_stencil(Parameter& parameter, Word name, const Touches& touches) {
+  void compare_stencil(const Parameter& parameter, Word name, const Touches& touches) {
     std::array<int, 9> needed{};
     const Touches::Read* undeclared = nullptr;
     for (const Touches::Read& read : touches.neighbours) {
       cover(read, needed);
-      parameter.around = parameter.around | read.least_covering;
       if (undeclared == nullptr &&
           !std::ranges::equal(needed, parameter.stencil, std::less_equal{})) {
         undeclared = &read;
@@ -191,7 +217,7 @@ class Judge {
     const auto lead = std::ranges::max_element(kernel_.parameters, {}, rank);
     kernel_.lead = static_cast<std::size_t>(lead - kernel_.parameters.begin());
     const bool has_stencil = std::ranges::any_of(kernel_.parameters, [this](const Parameter& each) {
-      return (kernel_.has_effects ? reach_of(each.stencil) : each.around) != Reach{};
+      return (kernel_.is_unknown ? reach_of(each.stencil) : each.around) != Reach{};
     });
     if (lead->space == "every" && !has_stencil && kernel_.region != Region::external) {
       kernel_.region = Region::stored;
@@ -243,7 +269,10 @@ void Catalogue::refuse_missing(const Scope& scope, Word name, const Lookup& foun
     }
   }
   std::string cause = "no `use` statement here gives a type of that name";
-  if (found.meaning) {
+  const auto starts = [name](Word start) { return name.starts_with(start); };
+  if (!found.named_in && std::ranges::any_of(lfric_builtins, starts)) {
+    cause = "it looks like a built-in of LFRic, and that API is not supported";
+  } else if (found.meaning) {
     cause = "that name is not a kernel's type";
   } else if (!missing.empty()) {
     cause = fmt::format("no file in {} has the module {}; add its directory with -d",

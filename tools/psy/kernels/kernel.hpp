@@ -54,7 +54,11 @@ struct Parameter {
   bool needs_diff_basis = false;
   bool needs_quadrature = false;
 
-  // From the body.
+  // From the subroutine.
+  std::size_t dummy = 0;
+  bool is_default_real = false;
+  int first_write = 0;  // These two count statements as they run.
+  int last_use = 0;
   Use how = Use::read;
   Reach around{};
   bool is_set_first = false;  // Whether every run assigns it before any read.
@@ -65,7 +69,7 @@ struct Parameter {
 struct Dummy {
   enum class Kind { i, j, parameter, layers, ndf, map, basis, diff_basis, quadrature };
 
-  Kind kind;
+  Kind kind = Kind::parameter;
   std::size_t parameter = 0;  // The one that it is, or comes from.
 };
 
@@ -86,6 +90,7 @@ struct Kernel {
 
   std::string why_ordered{};  // Why its items must run one at a time and in order, if so.
   bool has_effects = false;   // Beyond its arguments.
+  bool is_unknown = false;
   bool is_transcendental = false;
   bool calls_procedures = false;
   std::optional<InlineBody> inline_body{};

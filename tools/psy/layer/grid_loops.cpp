@@ -21,6 +21,7 @@ class GridWriter {
 
   void write() {
     const std::vector<Loop>& loops = routine_.plan.loops();
+    require_halos();
     if (std::ranges::any_of(loops, [](const Loop& loop) { return loop.wording.has_bounds; })) {
       write_extents();
     }
@@ -36,6 +37,26 @@ class GridWriter {
   const std::string& integer(Word wish) { return routine_.local("integer", wish); }
   const std::string& box(Word wish) {
     return routine_.local(fmt::format("type({})", layer_.need("box")), wish);
+  }
+
+  static std::string halo_width_of(const std::string& field) {
+    return field + "%grid%subdomain%internal%xstart - 1";
+  }
+
+  /// Every grid has a halo of one point.
+  void require_halos() {
+    std::map<std::size_t, int> depths;
+    for (const KernelCall& call : routine_.invoke.calls) {
+      for (const Parameter& parameter : call.kernel->parameters) {
+        depths[call.lead()] = std::max(depths[call.lead()], schedules::depth_of(parameter.around));
+      }
+    }
+    for (const auto& [datum, depth] : depths) {
+      if (depth > 1) {
+        code_.line("if ({0} < {1}) error stop '{2} needs grid%decompose(..., halo_width={1})'",
+                   halo_width_of(routine_.values[datum]), depth, routine_.invoke.name);
+      }
+    }
   }
 
   void write_extents() {
@@ -54,7 +75,8 @@ class GridWriter {
       if (loop.place != processor::cpu) {
         code_.line("!$acc update self({}%data) if_present", field);
       }
-      code_.line("call {}%halo_exchange({})", field, depth);
+      code_.line("call {}%halo_exchange({})", field,
+                 depth == Exchange::whole_halo ? halo_width_of(field) : std::to_string(depth));
       if (loop.place != processor::cpu) {
         code_.line("!$acc update device({}%data) if_present", field);
       }
@@ -108,6 +130,7 @@ class GridWriter {
 
   void write_staged(const Loop& loop, const std::vector<Stage>& stages) {
     std::vector<Part> parts;
+    parts.reserve(stages.size());
     for (const Stage& stage : stages) {
       parts.push_back(prepare(stage, loop));
     }
@@ -135,8 +158,7 @@ class GridWriter {
   }
 
   const std::string& privately(const std::string& variable) {
-    privates_.insert(variable);
-    return variable;
+    return *privates_.insert(variable).first;
   }
 
   Part prepare(const Stage& stage, const Loop& loop) {
@@ -223,9 +245,9 @@ class GridWriter {
       const std::string columns = loop.tile_x > 0
                                       ? plus(i, -behind) + ", " + plus(i, loop.tile_x - 1 - behind)
                                       : "1, " + extents_[0];
-      write_run(part,
-                fmt::format("{}({}, box({}, {}, {}))", layer_.need("overlap"), part.rest, columns,
-                            plus(j, -behind), plus(j + " + " + height, -1 - behind)));
+      write_run(part, fmt::format("{}({}, box({}, {}, {}))", layer_.need("overlap"), part.rest,
+                                  columns, plus(j, -behind),
+                                  plus(fmt::format("{} + {}", j, height), -1 - behind)));
     }
     code_.close(loop.tile_x > 0 ? 2 : 1);
   }

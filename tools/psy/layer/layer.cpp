@@ -61,7 +61,7 @@ void Layer::add_routine(const Plan& plan, const std::string& name, const std::st
   Code earlier = std::exchange(procedures, Code());
   api == Api::gocean ? write_grid_loops(routine, name) : write_mesh_loops(routine);
   const Code stages = std::exchange(procedures, std::move(earlier));
-  const int line = plan.invoke->scope->file->tree.position_of(plan.invoke->call->text.data()).line;
+  const int line = plan.invoke->scope->file->tree.position_of(plan.invoke->call->text.front()).line;
   routine.finish(name, name == plan.invoke->name
                            ? fmt::format("The invoke at line {}.", line)
                            : "The same, for fields that repeat, or that are on different grids.");

@@ -1,5 +1,4 @@
-// The loops of a GungHo invoke. Without -dm, a plain one uses only what the first field library
-// had.
+// The loops of a GungHo invoke.
 #include <fmt/args.h>
 
 #include "layer/routine.hpp"
@@ -22,8 +21,10 @@ class MeshLoop {
         shares_dofs_(schedules::writes_shared_dofs(routine.plan.schedule.algorithm(), loop)) {}
 
   void write() {
-    if (layer_.is_distributed) {
+    if (layer_.is_distributed || has_several_fields()) {
       write_checks();
+    }
+    if (layer_.is_distributed) {
       write_exchanges();
     }
     if (region_ != Region::once) {
@@ -68,6 +69,12 @@ class MeshLoop {
         }
       }
     }
+  }
+
+  [[nodiscard]] bool has_several_fields() {
+    bool found = false;
+    for_each_field([&](auto&, auto, const std::string& field) { found |= field != lead_; });
+    return found;
   }
 
   void write_checks() {
@@ -133,10 +140,11 @@ class MeshLoop {
       inner_.line_at(0, fmt::vformat(kernel.formula, arguments));
       return;
     }
+    actuals.reserve(kernel.signature.size());
     for (const Dummy& dummy : kernel.signature) {
       actuals.push_back({actual_for(number, dummy)});
     }
-    if (loop_.wording.is_inlined && kernel.inline_body) {
+    if (loop_.wording.is_inlined && kernel.inline_body && call.clash.empty()) {
       write_inlined(inner_, kernel, actuals, routine_.imports);
     } else {
       write_call(inner_, kernel, actuals, routine_.imports);

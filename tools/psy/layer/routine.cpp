@@ -46,6 +46,9 @@ std::string Routine::wish_for(std::size_t datum) const {
 }
 
 std::string Routine::type_of_scalar(std::size_t datum) const {
+  if (invoke.data[datum].is_default_real) {
+    return "real";
+  }
   return invoke.data[datum].kind == Parameter::Kind::integer ? "integer" : real_type();
 }
 
@@ -86,17 +89,14 @@ InvokeRoutine::InvokeRoutine(Layer& its_layer, const Plan& its_plan)
   const bool needs_targets = !plan.is_plain();
   for (std::size_t at = 0; at < invoke.data.size(); ++at) {
     const Datum& datum = invoke.data[at];
-    const Word text = datum.expression->text;
     if (datum.is_field()) {
       const Word type = layer.need(layer.field_type());
       values.push_back(add_dummy(fmt::format("type({}){}", type, needs_targets ? ", target" : ""),
                                  wish_for(at)));
     } else if (!datum.is_literal) {
       values.push_back(add_dummy(type_of_scalar(at), wish_for(at)));
-    } else if (datum.kind == Parameter::Kind::real && text.find_first_of("_d") == Word::npos) {
-      values.push_back(fmt::format("real({}, {})", text, layer.real_kind()));
     } else {
-      values.push_back(is_digit(text.front()) ? std::string(text) : fmt::format("({})", text));
+      values.push_back(literal_for(at));
     }
   }
   for (const KernelCall& call : invoke.calls) {
@@ -106,6 +106,27 @@ InvokeRoutine::InvokeRoutine(Layer& its_layer, const Plan& its_plan)
       }
     });
   }
+}
+
+/// A compiler that knows an exponent, or the argument of a sine, may round the result differently.
+std::string InvokeRoutine::literal_for(std::size_t datum) {
+  const Datum& given = invoke.data[datum];
+  const Word text = given.expression->text;
+  std::string literal = is_digit(text.front()) ? std::string(text) : fmt::format("({})", text);
+  if (given.is_default_real) {
+    literal = fmt::format("real({})", text);
+  } else if (given.kind == Parameter::Kind::real && text.find_first_of("_d") == Word::npos) {
+    literal = fmt::format("real({}, {})", text, layer.real_kind());
+  }
+  const auto might_fold_it = [&](const KernelCall& call) {
+    return call.kernel->is_transcendental && std::ranges::count(call.data, datum) > 0;
+  };
+  if (plan.is_plain() || std::ranges::none_of(invoke.calls, might_fold_it)) {
+    return literal;
+  }
+  const std::string& hidden = local(type_of_scalar(datum) + ", volatile", "value", "", datum);
+  body.line("{} = {}", hidden, literal);
+  return hidden;
 }
 
 void InvokeRoutine::introduce(const schedules::Loop& loop) {

@@ -55,6 +55,9 @@ class InvokeRoutine : public Routine {
 
   const Plan& plan;
   Words values;  // By datum: its dummy, or a literal.
+
+ private:
+  [[nodiscard]] std::string literal_for(std::size_t datum);
 };
 
 void write_grid_loops(InvokeRoutine& routine, const std::string& name);

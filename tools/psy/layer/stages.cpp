@@ -22,7 +22,10 @@ class ExchangePlanner {
     call.for_each_argument([&](const Parameter& parameter, std::size_t datum) {
       const int depth = depth_of(parameter.around);
       const bool covers_halo = call.kernel->region != Region::internal;
-      if (parameter.is_field() && (depth > 0 || (covers_halo && parameter.how != Use::write))) {
+      if (parameter.is_field() && call.kernel->is_unknown) {
+        exchanges_[number].push_back({datum, Exchange::whole_halo});
+      } else if (parameter.is_field() &&
+                 (depth > 0 || (covers_halo && parameter.how != Use::write))) {
         see_halo(datum, number, depth);
       }
     });
@@ -109,7 +112,8 @@ class Stager {
   }
 
   [[nodiscard]] bool is_inlined(std::size_t call) const {
-    return loop_.wording.is_inlined && kernel_of(call).inline_body;
+    return loop_.wording.is_inlined && kernel_of(call).inline_body &&
+           invoke_.calls[call].clash.empty();
   }
 
   void for_each_use(const Stage& stage, std::size_t datum, const auto& visit) const {
@@ -197,8 +201,7 @@ class Stager {
     for_each_use({.calls = {*first}}, datum,
                  [&](const Parameter& use, auto&) { holds &= use.is_set_first; });
     for_each_use(stage, datum, [&](const Parameter& use, const Kernel& kernel) {
-      const auto dummy = static_cast<std::size_t>(&use - kernel.parameters.data()) + 2;
-      holds &= use.around == Reach{} && kernel.inline_body->uses_only_elements(dummy);
+      holds &= use.around == Reach{} && kernel.inline_body->uses_only_elements(use.dummy);
     });
     return holds;
   }

@@ -7,6 +7,8 @@
 namespace heddle::psy {
 
 struct Exchange {
+  static constexpr int whole_halo = -1;
+
   std::size_t datum;
   int depth;
 };
