@@ -14,6 +14,8 @@ MOST_BYTES = 50_000_000
 LEFT_OUT = re.compile(
     r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|heddle[-a-z]*|cublas\w*|cusolver|cusparse|nvJitLink)\.so"
 )
+COMPILERS = ("compile", "psy", "libheddle-psy*")  # They would bring LLVM.
+FORTRAN = ("libheddle-fortran*", "libheddle-gocean*", "libheddle-gungho*")
 PROGRAMS = (
     "default/tests/devices/cuda_tests",
     "default/tests/devices/device_tests",
@@ -44,8 +46,8 @@ def add_libraries(binary: Path, folder: Path) -> None:
 
 
 def gather(build: Path, root: Path) -> None:
-    compilers = shutil.ignore_patterns("compile", "libheddle-fortran*")  # With their LLVM.
-    shutil.copytree(build / "prefix", root, symlinks=True, ignore=compilers, dirs_exist_ok=True)
+    unused = shutil.ignore_patterns(*COMPILERS, *FORTRAN)
+    shutil.copytree(build / "prefix", root, symlinks=True, ignore=unused, dirs_exist_ok=True)
     for program in PROGRAMS:
         if not (build / program).exists():
             sys.exit(f"gpu-check: {build / program} was not built; the bundle needs nvcc")
