@@ -1,7 +1,11 @@
 find_package(Threads REQUIRED)
-find_package(GTest QUIET)
-find_package(rapidcheck QUIET)
-if(GTest_FOUND AND rapidcheck_FOUND)
+if(CMAKE_CROSSCOMPILING)
+  add_subdirectory(support)
+else()
+  find_package(GTest QUIET)
+  find_package(rapidcheck QUIET)
+endif()
+if(TARGET GTest::gmock_main AND (rapidcheck_FOUND OR CMAKE_CROSSCOMPILING))
   set(has_frameworks TRUE)
 endif()
 heddle_part(tests has_frameworks "libgmock-dev librapidcheck-dev")
@@ -70,7 +74,7 @@ if(HEDDLE_SANITIZE)
   set(worker_counts 2 8)
   set(larger_stack prlimit --stack=134217728)  # Instrumented frames are several times larger.
 endif()
-set(api_tests ${larger_stack} $<TARGET_FILE:api_tests> --gtest_brief=1)
+set(api_tests ${larger_stack} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:api_tests> --gtest_brief=1)
 foreach(workers IN LISTS worker_counts)
   heddle_test(api.${workers}_workers COMMAND ${api_tests}
               ENVIRONMENT HEDDLE_THREADS=${workers})
@@ -88,10 +92,14 @@ heddle_test(api.without_membarrier COMMAND without_membarrier ${api_tests}
 
 # Internals, which the shared library hides. They have one thread.
 if(NOT HEDDLE_SANITIZE STREQUAL thread)
-  heddle_test_program(unit_tests USES ${heddle_layers} rapidcheck
-    SOURCES data/byte_set_test.cpp data/directory_test.cpp deps/history_test.cpp deps/region_test.cpp
+  heddle_test_program(unit_tests USES ${heddle_layers}
+    SOURCES data/byte_set_test.cpp data/directory_test.cpp deps/history_test.cpp
             platform/cpus_test.cpp platform/settings_test.cpp policy/costs_test.cpp policy/dada_test.cpp)
   set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(rapidcheck_FOUND)  # Debian has no source package of it to cross-build.
+    target_sources(unit_tests PRIVATE deps/region_test.cpp)
+    target_link_libraries(unit_tests PRIVATE rapidcheck)
+  endif()
   if(HWLOC_INCLUDE_DIR)
     target_sources(unit_tests PRIVATE platform/topology_test.cpp)
   endif()
@@ -165,6 +173,9 @@ if(can_test_command)
   add_subdirectory(observers)
   add_subdirectory(report)
 endif()
+if(MPI_CXX_FOUND AND NOT HEDDLE_SANITIZE)
+  add_subdirectory(soak)
+endif()
 
 # With no case chosen, they compile.
 set(misuses compile_errors/misuse.cpp compile_errors/grid_misuse.cpp)
@@ -197,7 +208,7 @@ foreach(misuse IN LISTS misuses)
   endforeach()
 endforeach()
 
-if(HEDDLE_INJECT_DELAYS)
+if(HEDDLE_INJECT_DELAYS OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 if(can_test_command)

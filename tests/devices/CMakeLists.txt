@@ -5,7 +5,8 @@ endif()
 
 add_library(device_test_cases OBJECT data_test.cpp named_test.cpp policy_test.cpp random_test.cpp)
 add_executable(device_tests faults_test.cpp faulty_opencl.cpp)
-foreach(target device_test_cases device_tests)
+add_library(test_cuda OBJECT)
+foreach(target device_test_cases device_tests test_cuda)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${target} PUBLIC HEDDLE_IS_SANITIZED=${is_sanitized})
   target_compile_options(${target} PRIVATE -O0)  # They take minutes to optimise.
@@ -13,7 +14,7 @@ foreach(target device_test_cases device_tests)
 endforeach()
 set_target_properties(device_test_cases PROPERTIES UNITY_BUILD ON)
 set_target_properties(device_tests PROPERTIES ENABLE_EXPORTS ON UNITY_BUILD OFF)
-target_link_libraries(device_tests PRIVATE device_test_cases)
+target_link_libraries(device_tests PRIVATE device_test_cases test_cuda)
 
 # PoCL and its compiler are not instrumented, so the sanitizers get only the fake.
 set(memories 4200)  # The random programs have 4,096 bytes, and one task may span them all.
@@ -22,11 +23,11 @@ if(NOT HEDDLE_SANITIZE)
   list(APPEND memories auto 400)
 endif()
 if(CUDAToolkit_FOUND)
-  target_sources(device_tests PRIVATE fake_cuda.cpp)
-  target_include_directories(device_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_sources(test_cuda PRIVATE fake_cuda.cpp)
+  target_include_directories(test_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   list(APPEND kinds cuda)
 else()
-  target_sources(device_tests PRIVATE no_cuda.cpp)
+  target_sources(test_cuda PRIVATE no_cuda.cpp)
 endif()
 
 function(heddle_device_test name filter)

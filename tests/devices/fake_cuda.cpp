@@ -8,6 +8,7 @@
 #include <gtest/gtest.h>
 
 #include <cstring>
+#include <deque>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -21,8 +22,10 @@
 // One thread uses each stream and its events.
 struct CUstream_st {
   int device;
-  std::vector<std::function<void()>> work;
+  std::deque<std::function<void()>> work;  // What has not run yet.
   std::size_t finished = 0;
+
+  [[nodiscard]] std::size_t end() const { return finished + work.size(); }
 };
 
 struct CUevent_st {
@@ -92,7 +95,8 @@ int device_of(const void* address, std::size_t bytes) {
 
 cudaError_t run_until(CUstream_st& stream, std::size_t position) {
   for (; stream.finished < position; ++stream.finished) {
-    std::exchange(stream.work[stream.finished], nullptr)();
+    stream.work.front()();
+    stream.work.pop_front();
   }
   return health();
 }
@@ -213,7 +217,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return stream != nullptr ? run_until(*stream, stream->work.size()) : health();
+  return stream != nullptr ? run_until(*stream, stream->end()) : health();
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind /*kind*/,
@@ -240,7 +244,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   EXPECT_EQ(event->device, stream->device);
   stream->work.emplace_back([event] { event->passed_at = std::chrono::steady_clock::now(); });
   event->stream = stream;
-  event->position = stream->work.size();
+  event->position = stream->end();
   return health();
 }
 

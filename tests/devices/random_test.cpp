@@ -2,7 +2,7 @@
 #include <map>
 #include <mutex>
 
-#include "deps/random_program.hpp"
+#include "devices/random_program.hpp"
 #include "devices/tasks.hpp"
 
 namespace test {
@@ -97,6 +97,10 @@ TEST_F(RandomOnDevices, ProgramsGiveTheSequentialResult) {
 }
 
 }  // namespace
+
+std::unique_ptr<Interpreter> make_device_interpreter() {
+  return std::make_unique<DeviceInterpreter>();
+}
 
 void check_random_programs() {
   Generator generator(seed());

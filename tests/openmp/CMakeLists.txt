@@ -5,22 +5,46 @@ if(NOT OpenMP_CXX_FOUND)
 endif()
 
 # Built as any OpenMP program is, so each preset tests the entry points of its own compiler.
-heddle_test_program(openmp_tests USES heddle OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS}
-  SOURCES incumbents_test.cpp on_heddle.cpp random_tasks_test.cpp tasks_test.cpp teams_test.cpp)
+set(sources incumbents_test.cpp on_heddle.cpp random_tasks_test.cpp tasks_test.cpp teams_test.cpp)
+heddle_test_program(openmp_tests USES heddle OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS} SOURCES ${sources})
 heddle_precompile(openmp_tests <gmock/gmock.h>)
 # Clang warns about the code that it writes itself for a taskloop.
-target_compile_options(openmp_tests PRIVATE
-  "$<$<CXX_COMPILER_ID:Clang>:-Wno-sign-conversion;-Wno-sign-compare;-Wno-shorten-64-to-32>")
+set(taskloop_warnings
+    "$<$<CXX_COMPILER_ID:Clang>:-Wno-sign-conversion$<SEMICOLON>-Wno-sign-compare$<SEMICOLON>-Wno-shorten-64-to-32>")
+set(taskloop_warnings ${taskloop_warnings} PARENT_SCOPE)
+target_compile_options(openmp_tests PRIVATE ${taskloop_warnings})
 add_dependencies(openmp_tests heddle_libgomp)
 if(HEDDLE_SANITIZE)
   set(openmp_filter TEST_FILTER "-Fork.*:Memory.*")
 endif()
-gtest_discover_tests(openmp_tests TEST_PREFIX openmp. ${openmp_filter} DISCOVERY_MODE PRE_TEST
-  PROPERTIES TIMEOUT ${timeout} ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/lib/heddle/openmp)
+function(heddle_discover_openmp_tests program prefix)
+  gtest_discover_tests(${program} TEST_PREFIX ${prefix} ${openmp_filter} DISCOVERY_MODE PRE_TEST
+    DISCOVERY_TIMEOUT ${timeout}
+    PROPERTIES TIMEOUT ${timeout} ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/lib/heddle/openmp)
+endfunction()
+heddle_discover_openmp_tests(openmp_tests openmp.)
 # Those allow cancellation, which keeps tasks off their fast paths.
 heddle_test(openmp.without_cancellation
   COMMAND openmp_tests --gtest_brief=1 --gtest_filter=*Tasks*:-*Cancel*:Memory.*:Fork.*
   ENVIRONMENT OMP_CANCELLATION=false LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/lib/heddle/openmp)
+
+set(HEDDLE_OPENMP_CLANG "" CACHE STRING "In a GCC build, a Clang that compiles the OpenMP tests again")
+if(HEDDLE_OPENMP_CLANG)
+  list(TRANSFORM sources REPLACE ".+" "#include \"openmp/\\0\"\n" OUTPUT_VARIABLE includes)
+  list(JOIN includes "" includes)
+  file(GENERATE OUTPUT by_clang.cpp CONTENT "${includes}")
+  add_custom_command(OUTPUT by_clang.o DEPFILE by_clang.d COMMAND_EXPAND_LISTS VERBATIM
+    DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/by_clang.cpp
+    COMMAND ${HEDDLE_OPENMP_CLANG} -std=c++20 -O1 -g1 -fPIC -fopenmp -MD -c by_clang.cpp
+            "-I$<JOIN:$<TARGET_PROPERTY:openmp_tests,INCLUDE_DIRECTORIES>,;-I>"
+            "-D$<JOIN:$<TARGET_PROPERTY:openmp_tests,COMPILE_DEFINITIONS>,;-D>")
+  heddle_test_program(openmp_clang_tests USES heddle ${CMAKE_DL_LIBS} $<TARGET_FILE:heddle_libgomp>
+                      SOURCES ${CMAKE_CURRENT_BINARY_DIR}/by_clang.o)
+  set_target_properties(openmp_clang_tests PROPERTIES LINKER_LANGUAGE CXX
+                        BUILD_RPATH $<TARGET_FILE_DIR:heddle_libgomp>)
+  add_dependencies(openmp_clang_tests heddle_libgomp)
+  heddle_discover_openmp_tests(openmp_clang_tests openmp.clang.)
+endif()
 
 if(HEDDLE_SANITIZE OR NOT can_test_command)
   return()

@@ -1,0 +1,123 @@
+"""Each of the soak's detectors finds its specimen. The first argument is the build folder."""
+
+import json
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from dataclasses import asdict
+from pathlib import Path
+
+import trials
+from detectors import Limits, examine
+from sessions import status_of
+
+FOLDER = Path(sys.argv.pop(1))
+BUILD = trials.Build.read(FOLDER)
+RUN = Path(__file__).with_name("run.py")
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="soak test ")))
+
+
+class Detectors(Case):
+    def examine(self, specimen, rounds=1, launcher=(), **limits):
+        settings = trials.common_settings(BUILD) | {"TEST_SEED": "10", "HEDDLE_THREADS": "2"}
+        program = BUILD.programs["soak_tests"]
+        trial = trials.Trial(program, f"Specimen.{specimen}", settings, list(launcher), rounds)
+        self.log = self.scratch / "specimen.log"
+        fault, self.rounds = examine(trial, Limits(settling=0.02, **limits), self.log)
+        return fault and f"{fault.kind}: {fault.detail}"
+
+    def test_healthy_programs_pass(self):
+        self.assertIsNone(self.examine("IsHealthy", rounds=3))
+        self.assertEqual(self.rounds, 3)
+        self.assertIsNone(self.examine("FillsACache", rounds=None))
+
+    def test_each_round_has_the_next_seed_and_a_wrong_result_ends_them(self):
+        self.assertRegex(self.examine("FailsAtSeed12", rounds=5), "^wrong result")
+        self.assertEqual(self.rounds, 2)
+        self.assertRegex(self.examine("FailsAtSeed12", rounds=None), "^wrong result")
+
+    def test_a_crash(self):
+        self.assertEqual(self.examine("Crashes"), "crash: Aborted")
+
+    def test_a_program_that_runs_no_test_does_not_pass(self):
+        self.assertRegex(self.examine("DoesNotExist"), "ended early")
+
+    def test_a_hang_is_described(self):
+        self.assertRegex(self.examine("Hangs", patience=2), "^hang")
+        self.assertRegex(self.log.read_text(), r"(?s)what process \d+ is doing.*the sleeper")
+
+    def test_a_leak(self):
+        self.assertIsNone(self.examine("IsHealthy", launcher=trials.leak_seeker(BUILD)))
+        self.assertRegex(self.examine("Leaks", 5, trials.leak_seeker(BUILD)), "^leak: Leak")
+
+    def test_a_process_left_behind(self):
+        self.assertEqual(self.examine("LeavesAProcess"), "leak: it left a process behind")
+
+    def test_the_memory_cap(self):
+        self.assertRegex(self.examine("TakesTooMuchMemory", memory=80), "^memory")
+
+    def test_growth(self):
+        for specimen, measure in {
+            "Heap": "heap bytes",
+            "ResidentMemory": "resident bytes",
+            "Threads": "threads",
+            "Files": "files",
+            "Mappings": "mappings",
+        }.items():
+            with self.subTest(specimen):
+                self.assertRegex(self.examine(f"GrowsIn{specimen}", None), f"^growth.*{measure}")
+
+
+class Command(Case):
+    def soak_with(self, script, *options):
+        """The script stands in for the programs of the kind `tasks`."""
+        program = self.scratch / "program"
+        program.write_text(f"#!/bin/sh\n{script}\n")
+        program.chmod(0o755)
+        build = asdict(BUILD)
+        build["programs"]["api_tests"] = str(program)
+        (self.scratch / "soak.json").write_text(json.dumps(build))
+        command = [sys.executable, RUN, "--build", self.scratch, *options]
+        soak = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.addCleanup(soak.terminate)
+        return soak
+
+    def test_a_failure_keeps_its_log_and_says_how_to_repeat_it(self):
+        script = 'echo "$TEST_SEED $HEDDLE_THREADS $*"; exit 3'
+        soak = self.soak_with(script, "--only", "tasks", "--minutes", "0.01", "--load", "0")
+        *_, failure, log, repeat, summary = soak.communicate()[0].splitlines()
+        self.assertEqual(soak.returncode, 1)
+        self.assertRegex(failure, "FAILED tasks.*: crash: status 3")
+        self.assertRegex(summary, r"(\d+) of \1 trials failed")
+
+        log = Path(shlex.split(log)[1])
+        first_output = log.read_text()
+        log.unlink()
+        self.soak_with(script, *shlex.split(repeat)[3:]).communicate()
+        self.assertEqual(log.read_text(), first_output)
+
+    def test_ctrl_c_leaves_no_process(self):
+        ids = self.scratch / "ids"
+        script = f'sleep 300 & echo $! $(cat /proc/$PPID/task/*/children) > {shlex.quote(str(ids))}; wait'
+        soak = self.soak_with(script, "--only", "tasks", "--life", "long", "--load", "2")
+        while soak.poll() is None and not (ids.exists() and ids.read_text()):
+            time.sleep(0.02)
+        soak.send_signal(signal.SIGINT)
+        self.assertIn("0 of 0 trials failed", soak.communicate()[0])
+        self.assertEqual(soak.returncode, 130)
+        processes = ids.read_text().split()
+        self.assertEqual(len(processes), 4)
+        for process in processes:
+            self.assertRegex(status_of(process), r"^$|\(zombie\)")
+
+
+if __name__ == "__main__":
+    unittest.main()
