@@ -87,7 +87,9 @@ class Watch:
         if ": Failure\n" in output:
             return Fault("wrong result", "an assertion failed")
         if status != 0:
-            return Fault("crash", signal.strsignal(-status) or "" if status < 0 else f"status {status}")
+            return Fault(
+                "crash", signal.strsignal(-status) or "" if status < 0 else f"status {status}"
+            )
         if self.rounds() != rounds:
             return Fault("crash", f"it ended early, after {self.rounds()} rounds")
         if not self._session.ends_within(min(5, self._limits.patience)):
@@ -125,7 +127,9 @@ def examine(trial: Trial, limits: Limits, log: Path) -> tuple[Fault | None, int]
     usage = log.with_suffix(".usage")
     usage.write_text("")
     log.write_text(trial.command_line() + "\n")
-    inherited = {name: text for name, text in os.environ.items() if not name.startswith(OWN_PREFIXES)}
+    inherited = {
+        name: text for name, text in os.environ.items() if not name.startswith(OWN_PREFIXES)
+    }
     with tempfile.TemporaryDirectory() as scratch, log.open("a") as output:
         environment = inherited | trial.settings | {"SOAK_USAGE": str(usage), "TMPDIR": scratch}
         with running(trial.command(), env=environment, stdout=output, stderr=output) as session:

@@ -106,7 +106,7 @@ class Command(Case):
 
     def test_ctrl_c_leaves_no_process(self):
         ids = self.scratch / "ids"
-        script = f'sleep 300 & echo $! $(cat /proc/$PPID/task/*/children) > {shlex.quote(str(ids))}; wait'
+        script = f"sleep 300 & echo $! $(cat /proc/$PPID/task/*/children) > {shlex.quote(str(ids))}; wait"
         soak = self.soak_with(script, "--only", "tasks", "--life", "long", "--load", "2")
         while soak.poll() is None and not (ids.exists() and ids.read_text()):
             time.sleep(0.02)

@@ -43,14 +43,25 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev soak", description=__doc__)
     add = parser.add_argument
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
-    add("--minutes", type=not_negative, default=60, help="start trials for so long; 0 runs one (60)")
+    add(
+        "--minutes", type=not_negative, default=60, help="start trials for so long; 0 runs one (60)"
+    )
     add("--seed", type=int, default=Random().randrange(SEEDS), help="of the first trial (random)")
     add("--only", choices=trials.KINDS, action="append", help="this kind of program; repeatable")
     add("--life", choices=["short", "long"], help="only short or only long-lived processes")
     add("--load", type=int, default=os.cpu_count(), help="busy processes beside (one a CPU)")
-    add("--memory", type=int, default=Limits.memory, help="MB resident in each process (%(default)s)")
-    add("--patience", type=not_negative, default=Limits.patience,
-        help="seconds without progress that make a hang (%(default)s)")
+    add(
+        "--memory",
+        type=int,
+        default=Limits.memory,
+        help="MB resident in each process (%(default)s)",
+    )
+    add(
+        "--patience",
+        type=not_negative,
+        default=Limits.patience,
+        help="seconds without progress that make a hang (%(default)s)",
+    )
     add("--logs", type=Path, help="the folder for failures' logs (build/soak/logs)")
     return parser.parse_args()
 
