@@ -14,8 +14,8 @@ from sessions import Session, running
 from trials import Trial
 
 MEGABYTE = 1 << 20
-# A long-lived process is judged this often, each time at twice the age. It must be level once.
-JUDGEMENTS = 4
+# While something rises in a long-lived process, it is judged again at twice the age.
+DOUBLINGS = 3
 # Settings of the caller's would keep a seed from repeating its trial.
 OWN_PREFIXES = ("HEDDLE_", "OMP_", "GOMP_", "KMP_", "GTEST_", "LSAN_")
 
@@ -112,14 +112,19 @@ class Watch:
 
     def until_level(self) -> Fault | None:
         """A cache stops growing in the end, and a leak does not."""
-        rounds = growth.FEWEST_ROUNDS
-        for _ in range(JUDGEMENTS):
-            if fault := self._until_age(self._limits.settling, rounds):
-                return fault
-            if not (rises := growth.rises(self._lines())):
+        if fault := self._until_age(self._limits.settling, growth.FEWEST_ROUNDS):
+            return fault
+        suspects = latest = growth.rises(self._lines())
+        for _ in range(DOUBLINGS):
+            if not suspects:
                 return None
-            rounds = 2 * self.rounds()
-        return Fault("growth", f"after {self.rounds()} rounds, " + "; ".join(rises))
+            if fault := self._until_age(0, 2 * self.rounds()):
+                return fault
+            latest = growth.rises(self._lines())
+            suspects = {name: rise for name, rise in suspects.items() if name in latest}
+        growing = growth.sustained(suspects, latest)
+        details = "; ".join(f"{name} rose by {rise:,.0f}" for name, rise in growing.items())
+        return Fault("growth", f"in {self.rounds() // 4} rounds, {details}") if growing else None
 
 
 def examine(trial: Trial, limits: Limits, log: Path) -> tuple[Fault | None, int]:

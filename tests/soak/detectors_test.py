@@ -13,7 +13,7 @@ from pathlib import Path
 
 import trials
 from detectors import Limits, examine
-from sessions import status_of
+from sessions import all_processes, status_of
 
 FOLDER = Path(sys.argv.pop(1))
 BUILD = trials.Build.read(FOLDER)
@@ -105,17 +105,18 @@ class Command(Case):
         self.assertEqual(log.read_text(), first_output)
 
     def test_ctrl_c_leaves_no_process(self):
-        ids = self.scratch / "ids"
-        script = f"sleep 300 & echo $! $(cat /proc/$PPID/task/*/children) > {shlex.quote(str(ids))}; wait"
+        grandchild = self.scratch / "grandchild"
+        script = f"sleep 300 & echo $! > {shlex.quote(str(grandchild))}; wait"
         soak = self.soak_with(script, "--only", "tasks", "--life", "long", "--load", "2")
-        while soak.poll() is None and not (ids.exists() and ids.read_text()):
+        while soak.poll() is None and not (grandchild.exists() and grandchild.read_text()):
             time.sleep(0.02)
+        children = [each for each in all_processes() if f"PPid:\t{soak.pid}\n" in status_of(each)]
+        self.assertEqual(len(children), 3)
+
         soak.send_signal(signal.SIGINT)
         self.assertIn("0 of 0 trials failed", soak.communicate()[0])
         self.assertEqual(soak.returncode, 130)
-        processes = ids.read_text().split()
-        self.assertEqual(len(processes), 4)
-        for process in processes:
+        for process in [*children, int(grandchild.read_text())]:
             self.assertRegex(status_of(process), r"^$|\(zombie\)")
 
 

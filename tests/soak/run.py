@@ -67,7 +67,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def deal(options: argparse.Namespace) -> Iterator[Ticket]:
-    """Each pass has two short trials of every kind, and a long-lived one of the next kind in turn."""
+    """Each pass has two short trials of every kind, and a long-lived one of the next kind."""
     dice = Random(options.seed)
     seeds = itertools.chain([options.seed % SEEDS], iter(lambda: dice.randrange(SEEDS), None))
     kinds = options.only or list(trials.KINDS)

@@ -13,6 +13,10 @@ from typing import Any
 INTERRUPTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 
 
+def all_processes() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+
 def status_of(process: int) -> str:
     """Empty if it has ended."""
     try:
@@ -34,8 +38,7 @@ class Session:
             return False
 
     def processes(self) -> list[int]:
-        everyone = (int(name) for name in os.listdir("/proc") if name.isdigit())
-        return [process for process in everyone if self._holds(process)]
+        return [process for process in all_processes() if self._holds(process)]
 
     def peak_bytes(self) -> int:
         """The most that any one of the processes has had resident."""

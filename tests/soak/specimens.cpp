@@ -58,14 +58,14 @@ TEST_F(Specimen, TakesTooMuchMemory) {
 }
 
 TEST_F(Specimen, FillsACache) {
-  if (hoard.size() < 24) {
+  if (hoard.size() < 40) {
     hoard.emplace_back(megabyte / 10, ' ');
   }
 }
 
 TEST_F(Specimen, GrowsInHeap) { hoard.emplace_back(megabyte / 10, ' '); }
 
-TEST_F(Specimen, GrowsInResidentMemory) { map_memory(megabyte, MAP_PRIVATE); }
+TEST_F(Specimen, GrowsInResidentMemory) { map_memory(megabyte / 2, MAP_PRIVATE); }
 
 TEST_F(Specimen, GrowsInThreads) { std::thread(sleep_for_ever).detach(); }
 

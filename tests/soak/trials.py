@@ -75,8 +75,13 @@ def add_ranks(trial: Trial, build: Build, dice: Random) -> None:
 
 
 def draw_tasks(build: Build, dice: Random) -> Trial:
-    tests = "Random*:CApi.Random*:Alone.TasksConflict*:Parallel*:AdaptiveTask*:ApplicationThreads*"
-    trial = Trial(build.programs["api_tests"], tests)
+    tests = [
+        "RandomPrograms.GiveTheSequentialResult",
+        "RandomPrograms.*PastTheBound*",
+        "RandomPrograms.AFailure*:Alone.TasksConflict*:CApi.Random*",
+        "Parallel*:AdaptiveTask*:ApplicationThreads*",
+    ]
+    trial = Trial(build.programs["api_tests"], dice.choice(tests))
     trial.settings["HEDDLE_THREADS"] = dice.choice(["1", "2", "2", "3", "4", "8", "64"])
     return trial
 
@@ -103,25 +108,27 @@ def draw_mixed(build: Build, dice: Random) -> Trial:
 
 
 def draw_cluster(build: Build, dice: Random) -> Trial:
-    trial = Trial(build.programs["cluster_tests"], "ClusterRandom*:Cluster.Random*")
+    trial = Trial(build.programs["cluster_tests"], "ClusterRandom*")
     add_ranks(trial, build, dice)
     if dice.random() < 0.3:
-        trial.tests = "ClusterRandom*"  # A spread would not fit.
+        trial.tests = "Cluster.RandomStepsOnASpread*"
+        return trial
+    if dice.random() < 0.4:
         trial.settings["HEDDLE_NODE_MEMORY"] = LEAST_MEMORY
     if dice.random() < 0.4:
-        trial.tests = "ClusterRandom*"
         add_devices(trial, ["opencl"], dice)
     return trial
 
 
 def draw_arrays(build: Build, dice: Random) -> Trial:
-    trial = Trial(build.programs["array_tests"], "Random.*")
+    tests = ["Random.Loops*", "Random.Halos*", "Random.Redistribution*"]
+    trial = Trial(build.programs["array_tests"], dice.choice(tests))
     add_ranks(trial, build, dice)
     return trial
 
 
 def draw_grids(build: Build, dice: Random) -> Trial:
-    trial = Trial(build.programs["grid_tests"], "Random*")
+    trial = Trial(build.programs["grid_tests"], dice.choice(["RandomGrids.*", "RandomMeshes.*"]))
     add_ranks(trial, build, dice)
     if "cuda" in build.device_kinds and dice.random() < 0.3:
         trial.settings["HEDDLE_DEVICES"] = "cuda:0"
@@ -156,7 +163,7 @@ def draw(build: Build, kind: str, seed: int, is_long_lived: bool) -> Trial:
     trial.settings = common_settings(build) | drawn | trial.settings
     if dice.random() < 0.25:
         trial.launcher.append(build.programs["without_membarrier"])
-    trial.rounds = None if is_long_lived else dice.randint(1, 3)
+    trial.rounds = None if is_long_lived else dice.randint(1, 5)
     # LeakSanitizer has its own heap, of which mallinfo knows nothing.
     if trial.can_seek_leaks and not is_long_lived and dice.random() < 0.5:
         trial.launcher += leak_seeker(build)
