@@ -102,4 +102,4 @@ set_target_properties(devices_first PROPERTIES
 install(TARGETS devices_first DESTINATION ${demo_dir})
 
 # Users build these themselves, from their Makefiles.
-install(DIRECTORY c flow fortran ompss psy xmp DESTINATION ${CMAKE_INSTALL_DATADIR}/heddle/examples)
+install(DIRECTORY c ensemble flow fortran ompss psy xmp DESTINATION ${CMAKE_INSTALL_DATADIR}/heddle/examples)

@@ -4,12 +4,15 @@
 #include <heddle/cluster.hpp>
 #include <heddle/error.hpp>
 #include <numeric>
+#include <optional>
 
 #include "array/mpi.hpp"
 #include "array/text.hpp"
 
 namespace heddle::arrays {
 namespace {
+
+constinit std::optional<MPI_Comm> narrowed_world;
 
 [[noreturn]] void refuse_shape(const integers& wanted, int size) {
   std::string shape;
@@ -79,6 +82,8 @@ MPI_Comm Grid::communicator() const {
   return known_communicator;
 }
 
+void set_world(MPI_Comm ranks) noexcept { narrowed_world = ranks; }
+
 std::size_t checked_dimension(int dimension, std::size_t count, const char* what) {
   if (dimension < 0 || std::cmp_greater_equal(dimension, count)) {
     throw error(std::string(what) + " has " + counted(count, "dimension") +
@@ -105,7 +110,7 @@ node_grid node_grid::world(const integers& shape) {
         "does");
   }
   arrays::start_mpi();
-  return node_grid(MPI_COMM_WORLD, shape);
+  return node_grid(arrays::narrowed_world.value_or(MPI_COMM_WORLD), shape);
 }
 
 node_grid node_grid::subset(const box& coordinates) const {

@@ -46,6 +46,9 @@ struct Grid {
   mutable MPI_Comm known_communicator = MPI_COMM_NULL;
 };
 
+/// From now on `node_grid::world()` has only these ranks, as a workflow's gang does.
+HEDDLE_API void set_world(MPI_Comm ranks) noexcept;
+
 /// Throws `heddle::error` unless `what` has that dimension.
 std::size_t checked_dimension(int dimension, std::size_t count, const char* what);
 

@@ -10,6 +10,7 @@
 
 #include "deps/graph.hpp"
 #include "devices/launcher.hpp"
+#include "devices/names.hpp"
 #include "devices/registry.hpp"
 #include "devices/runtime.hpp"
 #include "sched/observation.hpp"
@@ -184,6 +185,11 @@ void reject_cuda_launch(int code, const char* meaning) {
 }
 
 }  // namespace detail
+
+void devices::release_task_names() {
+  const std::lock_guard guard(registry().mutex);
+  registry().in_use.clear();
+}
 
 devices::Catalogue devices::number_named_tasks() {
   const std::lock_guard guard(registry().mutex);

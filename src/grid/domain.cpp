@@ -35,7 +35,8 @@ node_grid Domain::whole_job() {
 
 Domain::Domain(node_grid its_nodes)
     : nodes(std::move(its_nodes)),
-      is_plain(nodes.reduce(sched::planned_settings().has_plain_schedule, std::logical_or{})) {
+      is_plain(nodes.reduce(sched::planned_settings().has_plain_schedule, std::logical_or{})),
+      is_traced(!sched::planned_settings().trace.empty()) {
   if (!nodes.is_member()) {
     throw error("a grid or a mesh can be made only by the ranks that it is spread over");
   }

@@ -92,6 +92,7 @@ class Domain {
 
   const node_grid nodes;
   const bool is_plain;  // Whether some rank wants each kernel run at once, in a loop of its own.
+  const bool is_traced;
   grid::domain_totals totals;
 
  protected:

@@ -6,8 +6,21 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <sstream>
 
 namespace heddle::workflow {
+
+std::map<int, fs::path> JobFolder::traces() const {
+  std::map<int, fs::path> found;
+  std::error_code absent;
+  for (const fs::path& file : fs::directory_iterator(root, absent)) {
+    int rank = 0;
+    if (file.extension() == ".trace" && std::istringstream(file.filename()) >> rank && rank >= 0) {
+      found[rank] = file;
+    }
+  }
+  return found;
+}
 
 fs::path Folder::log(std::string_view label, int member) const {
   return logs() /

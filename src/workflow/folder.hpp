@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,19 @@ namespace heddle::workflow {
 
 namespace fs = std::filesystem;
 
+/// What a report needs of one job.
+struct JobFolder {
+  /// A copy, from when the job was over.
+  [[nodiscard]] fs::path journal() const { return root / "journal"; }
+  [[nodiscard]] fs::path cores() const { return root / "cores"; }
+  /// What the rank asks for. The recorder may add to the name, after the number.
+  [[nodiscard]] fs::path trace(int rank) const { return root / (std::to_string(rank) + ".trace"); }
+  /// Those that exist, by rank.
+  [[nodiscard]] std::map<int, fs::path> traces() const;
+
+  fs::path root;
+};
+
 struct Folder {
   [[nodiscard]] fs::path state() const { return root / ".heddle"; }
   [[nodiscard]] fs::path journal() const { return state() / "journal"; }
@@ -22,6 +36,10 @@ struct Folder {
   [[nodiscard]] fs::path launchers_lock() const { return state() / "launcher.lock"; }
   [[nodiscard]] fs::path ranks_lock() const { return state() / "ranks.lock"; }
   [[nodiscard]] fs::path data() const { return state() / "data"; }
+  [[nodiscard]] fs::path jobs() const { return state() / "jobs"; }
+  [[nodiscard]] JobFolder job(std::size_t number) const {
+    return {jobs() / std::to_string(number)};
+  }
   [[nodiscard]] fs::path logs() const { return root / "logs"; }
 
   /// A .npy file, or a folder for a user's type.

@@ -100,7 +100,8 @@ struct Routine {
 struct Setup {
   static auto fields(auto& self) {
     return std::tie(self.attempt, self.ranks, self.exchanges_files, self.memory,
-                    self.checkpoint_seconds, self.shapes, self.routines);
+                    self.checkpoint_seconds, self.shapes, self.routines, self.openmp_folder,
+                    self.job_folder);
   }
 
   std::string attempt;  // It tells this job's ranks from those of one whose launcher was killed.
@@ -110,6 +111,8 @@ struct Setup {
   double checkpoint_seconds = 0;
   std::vector<Shape> shapes;
   std::vector<Routine> routines;
+  std::string openmp_folder{};
+  std::string job_folder{};  // For the ranks' traces. Empty if there is to be no report.
 };
 
 /// Rank 0's part. A *value* is what one task writes to a datum, or an input, and never changes.

@@ -17,8 +17,10 @@ target_link_libraries(heddle_coordinator PUBLIC heddle_workflow heddle_deps)
 # It takes the engine and the arrays from their libraries, which it shares with the components.
 file(GLOB rank CONFIGURE_DEPENDS workflow/rank/*.cpp)
 add_executable(heddle_flow_rank ${rank})
-target_include_directories(heddle_flow_rank PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/layers/xmp)
+target_include_directories(heddle_flow_rank PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/layers/xmp
+                                                    ${CMAKE_CURRENT_BINARY_DIR}/layers/devices)
 target_link_libraries(heddle_flow_rank PRIVATE heddle_coordinator heddle_workflow heddle_files heddle_platform heddle_libxmp)
+add_dependencies(heddle_flow_rank heddle_libgomp)
 file(RELATIVE_PATH libraries_from_tools ${CMAKE_INSTALL_FULL_LIBEXECDIR}/heddle/tools ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(heddle_flow_rank PROPERTIES
   OUTPUT_NAME flow-rank ENABLE_EXPORTS ON

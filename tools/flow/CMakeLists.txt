@@ -14,9 +14,14 @@ file(GLOB run CONFIGURE_DEPENDS run/*.cpp)
 foreach(group language check run)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
-# It reads the headers of .npy files as the arrays do, but has no use for MPI.
-add_library(heddle_flow_parts STATIC ${language} ${check} ${run} ${PROJECT_SOURCE_DIR}/src/array/npy_header.cpp)
+# It reads the headers of .npy files as the arrays do, and traces as the report does, but has no use
+# for the rest of either.
+add_library(heddle_flow_parts STATIC ${language} ${check} ${run}
+            ${PROJECT_SOURCE_DIR}/src/array/npy_header.cpp ../report/trace_reader.cpp)
+list(JOIN kernel_options "\",\"" kernel_flags)
+target_compile_definitions(heddle_flow_parts PRIVATE HEDDLE_KERNEL_FLAGS="${kernel_flags}")
 target_include_directories(heddle_flow_parts PUBLIC . ..)
+target_include_directories(heddle_flow_parts PRIVATE $<TARGET_PROPERTY:heddle_deps,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(heddle_flow_parts SYSTEM PRIVATE ${PEGTL_INCLUDE_DIR})
 target_compile_options(heddle_flow_parts PRIVATE -O1)  # It builds in half the time, and is as fast.
 target_link_libraries(heddle_flow_parts PUBLIC heddle_workflow heddle_files heddle_platform heddle_processes pugixml::pugixml)

@@ -14,7 +14,6 @@ namespace {
 using trace::Construct;
 using trace::Event;
 
-constexpr std::size_t most_processors = 65536;
 /// A site with more labels than this is taken to number its tasks.
 constexpr std::size_t most_kinds_of_site = 16;
 

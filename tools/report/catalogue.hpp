@@ -10,6 +10,8 @@
 
 namespace heddle::report {
 
+inline constexpr std::size_t most_processors = 65536;
+
 /// The sites and devices that the process's stream describes, and the names that tasks take from
 /// them.
 class Catalogue {

@@ -33,6 +33,8 @@ void Ledger::advance(Nanoseconds time) noexcept {
   now_ = time;
   most_working = std::max(most_working, static_cast<std::size_t>(counts.working + counts.locked));
   unattributed_[index_of(Cause::locks)].busy -= length * static_cast<double>(counts.locked);
+  unattributed_[index_of(Cause::idle_ranks)].busy -=
+      length * static_cast<double>(counts.unassigned);
 
   const bool others_could_work =
       counts.ready > 0 || counts.absent > 0 || counts.on_devices > 0 || counts.transfers > 0;
@@ -42,8 +44,7 @@ void Ledger::advance(Nanoseconds time) noexcept {
   }
   const auto working = static_cast<double>(counts.working);
   (counts.blocked > 0 ? reading_.with_blocked : reading_.alone) +=
-      {.wall = length / working,
-       .busy = length * (working + static_cast<double>(counts.locked)) / working};
+      {.wall = length / working, .busy = length * counts.explained() / working};
 }
 
 void Ledger::add_unattributed(double length) noexcept {
@@ -55,8 +56,7 @@ void Ledger::add_unattributed(double length) noexcept {
   } else if (counts.ready <= 0 && counts.in_teams > 0) {
     cause = Cause::barriers;
   }
-  unattributed_[index_of(cause)] +=
-      {.wall = length, .busy = length * static_cast<double>(counts.working + counts.locked)};
+  unattributed_[index_of(cause)] += {.wall = length, .busy = length * counts.explained()};
 }
 
 void Ledger::charge(Cause cause, Id name, const Amount& amount) {

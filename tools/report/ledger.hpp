@@ -49,6 +49,12 @@ class Ledger {
     std::ptrdiff_t blocked = 0;
     std::ptrdiff_t on_devices = 0;
     std::ptrdiff_t transfers = 0;
+    std::ptrdiff_t unassigned = 0;  // The workers of a workflow's ranks that have no task.
+
+    /// Those whose time is work, or has a cause of its own.
+    [[nodiscard]] double explained() const noexcept {
+      return static_cast<double>(working + locked + unassigned);
+    }
   };
 
   explicit Ledger(std::size_t cores) noexcept : cores_(static_cast<std::ptrdiff_t>(cores)) {}

@@ -70,7 +70,8 @@ std::vector<Id> Run::lanes_in_order() const {
   std::vector<Id> order(lanes.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [this](Id id) {
-    return std::tuple(lanes[id].type, lanes[id].name.size(), std::string_view(lanes[id].name), id);
+    const Lane& lane = lanes[id];
+    return std::tuple(lane.type, lane.rank, lane.name.size(), std::string_view(lane.name), id);
   });
   return order;
 }

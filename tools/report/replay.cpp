@@ -3,6 +3,7 @@
 #include <list>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "device_replay.hpp"
 #include "thread_replay.hpp"
@@ -21,8 +22,7 @@ struct Player {
 
 /// Where the clock cannot tell events apart, what ends goes before what may have waited for it.
 bool may_follow_another(Event event) noexcept {
-  return event == Event::resume || event == Event::start || event == Event::launch ||
-         event == Event::member || event == Event::piece;
+  return event == Event::resume || event == Event::launch || begins_work(event);
 }
 
 constexpr auto is_later = [](const Player* one, const Player* other) {
@@ -86,6 +86,24 @@ class Replay {
     }
   }
 
+  Id lane_for(const Cursor& thread) {
+    const std::string worker = "worker " + std::to_string(thread.field(1));
+    const std::uint64_t ranks = thread.field_below(2, std::size_t{1} << 31U);
+    if (ranks == 0) {
+      return stage_.lane_of(Lane::Type::worker, thread.field(1), worker);
+    }
+    Run& run = stage_.run;
+    run.ranks = std::max(run.ranks, ranks);
+    if (!std::exchange(run.is_workflow, true)) {
+      stage_.workers = stage_.catalogue.pool_size();
+      stage_.ledger.counts.unassigned = static_cast<std::ptrdiff_t>(stage_.workers);
+    }
+    const Id lane = stage_.lane_of(Lane::Type::worker, (ranks << 32U) + thread.field(1),
+                                   "rank " + std::to_string(ranks - 1) + " " + worker);
+    run.lanes[lane].rank = ranks - 1;
+    return lane;
+  }
+
   /// Plays its next event, and queues it for the one after.
   void play(Player& player) {
     Cursor& event = *player.cursor;
@@ -93,10 +111,13 @@ class Replay {
       devices_.play(event, player.number);
     } else if (player.thread) {
       player.thread->play(event);
+      if (event.event() == Event::leave) {
+        player.thread.reset();  // Another may take its lane.
+      }
     } else if (event.event() == Event::thread) {
-      const Id lane = stage_.lane_of(Lane::Type::worker, event.field(1),
-                                     "worker " + std::to_string(event.field(1)));
-      player.thread.emplace(stage_, lane, static_cast<trace::Role>(event.field_below(0, 3)));
+      player.thread.emplace(stage_, lane_for(event),
+                            static_cast<trace::Role>(event.field_below(0, 3)),
+                            event.field_below(3, most_processors));
     } else {
       event.reject("an event is in the wrong stream");
     }

@@ -81,6 +81,7 @@ struct Lane {
   std::string name{};
   std::array<Nanoseconds, state_names.size()> times{};
   std::size_t steals = 0;
+  std::size_t rank = 0;  // Of a workflow's worker.
 };
 
 /// Anything else that has a place on the timeline.
@@ -104,6 +105,7 @@ enum class Cause : std::uint8_t {
   barriers,
   locks,
   transfers,
+  idle_ranks,
   devices,
 };
 inline constexpr std::size_t cause_count = static_cast<std::size_t>(Cause::devices) + 1;
@@ -147,6 +149,7 @@ struct Run {
   std::size_t ranks = 1;
   std::size_t remote_executors = 0;  // The other ranks' workers and devices.
   Nanoseconds length = 0;
+  bool is_workflow = false;  // Then `workers` counts those of every rank.
   bool is_partial = true;
   bool is_approximate = false;  // Some dependences are coarser than the real ones.
 

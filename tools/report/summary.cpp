@@ -43,6 +43,13 @@ std::string kinds_text(const Report& report) {
   return text;
 }
 
+std::string ranks_text(const Run& run) {
+  if (run.is_workflow) {
+    return " of " + count_text(run.ranks, "rank");
+  }
+  return run.ranks > 1 ? " and " + count_text(run.ranks - 1, "other rank") : "";
+}
+
 Json lane_json(const Lane& lane) {
   Json entry{{"name", lane.name}, {"steals", lane.steals}};
   for (std::size_t state = 0; state < state_names.size(); ++state) {
@@ -117,11 +124,11 @@ std::string summary_text(const Report& report) {
     text +=
         finding.title + "\n" + wrapped(finding.evidence) + wrapped("Try: " + finding.advice) + "\n";
   }
-  text += fmt::format("{} on {}{}, with {}. Work {}, critical path {}, best speed-up {:.1f}x.\n",
-                      time_text(seconds(run.length)), count_text(run.workers, "worker"),
-                      run.ranks > 1 ? " and " + count_text(run.ranks - 1, "other rank") : "",
-                      count_text(run.task_count, "task"), time_text(seconds(run.work)),
-                      time_text(seconds(run.critical_path)), report.best_speedup());
+  text +=
+      fmt::format("{} on {}{}, with {}. Work {}, critical path {}, best speed-up {:.1f}x.\n",
+                  time_text(seconds(run.length)), count_text(run.workers, "worker"),
+                  ranks_text(run), count_text(run.task_count, "task"), time_text(seconds(run.work)),
+                  time_text(seconds(run.critical_path)), report.best_speedup());
   text += kinds_text(report);
   for (const std::string& caveat : report.caveats()) {
     text += "Note:\n" + wrapped(caveat);

@@ -33,8 +33,8 @@ Id Stage::take_task(Handle handle) {
   return entry ? entry.mapped() : graph.add_free_task({.name = Catalogue::unknown_name}, none);
 }
 
-ThreadReplay::ThreadReplay(Stage& stage, Id lane, trace::Role role)
-    : stage_(stage), lane_(lane), timed_until_(stage.ledger.now()) {
+ThreadReplay::ThreadReplay(Stage& stage, Id lane, trace::Role role, std::ptrdiff_t crew)
+    : stage_(stage), lane_(lane), crew_(crew), timed_until_(stage.ledger.now()) {
   if (role != trace::Role::worker) {
     stage_.catalogue.count(Catalogue::program_name);
     push({.task = stage_.graph.add_free_task({.name = Catalogue::program_name}, none),
@@ -150,8 +150,14 @@ void ThreadReplay::push(Frame frame) {
     mark(Mark::Type::steal, stage_.ledger.now(), *victim);
   }
   stage_.graph.begin_task(frame.task);
+  stage_.ledger.counts.unassigned -= frames_.empty() ? crew_ : 0;
   frames_.push_back(std::move(frame));
   open_strand();
+}
+
+void ThreadReplay::pop() {
+  frames_.pop_back();
+  stage_.ledger.counts.unassigned += frames_.empty() ? crew_ : 0;
 }
 
 void ThreadReplay::end() {
@@ -168,7 +174,7 @@ void ThreadReplay::end() {
     mark(Mark::Type::region, stage_.run.strands[member.first_strand].start, member.name);
   }
   stage_.graph.end_task(frame.task);
-  frames_.pop_back();
+  pop();
   if (!frames_.empty() && frames_.back().wait && frames_.back().wait->scope == none) {
     end_wait();
   }
@@ -308,7 +314,7 @@ void ThreadReplay::wake() {
 void ThreadReplay::leave() {
   keep_time();
   wake();
-  for (; !frames_.empty(); frames_.pop_back()) {
+  for (; !frames_.empty(); pop()) {
     if (frames_.back().wait) {
       frames_.back().wait->reason =
           is_for_lock(frames_.back().wait->reason) ? Reason::lock : Reason::room;

@@ -57,7 +57,8 @@ struct Stage {
 
 class ThreadReplay {
  public:
-  ThreadReplay(Stage& stage, Id lane, trace::Role role);
+  /// The `crew`, if any, is the workers that can have work only while this thread has a task.
+  ThreadReplay(Stage& stage, Id lane, trace::Role role, std::ptrdiff_t crew);
 
   void play(const Cursor& event);
   /// Ends whatever is running.
@@ -106,6 +107,7 @@ class ThreadReplay {
   [[nodiscard]] Id last_strand() const noexcept;
   void keep_time() noexcept;
   void push(Frame frame);
+  void pop();
   void open_strand();
   /// `next` is the name of what it goes on to create, if anything.
   void close_strand(Id next = Catalogue::program_name, std::optional<Cause> cause = {});
@@ -117,6 +119,7 @@ class ThreadReplay {
 
   Stage& stage_;
   Id lane_;
+  std::ptrdiff_t crew_;
   std::vector<Frame> frames_;
   Nanoseconds timed_until_;
   std::optional<Nanoseconds> asleep_since_;

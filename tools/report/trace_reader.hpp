@@ -18,6 +18,12 @@ namespace heddle::report {
 namespace trace = platform::trace;
 using Nanoseconds = std::int64_t;
 
+/// Whether an `end` follows it.
+constexpr bool begins_work(trace::Event event) noexcept {
+  return event == trace::Event::start || event == trace::Event::member ||
+         event == trace::Event::piece;
+}
+
 /// One stream's events, in order. What it gives lasts until the next advance().
 class Cursor {
  public:

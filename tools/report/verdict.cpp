@@ -34,9 +34,15 @@ class Judge {
     if (std::optional<Finding> crowding = too_many_threads()) {
       return {*crowding};  // It distorts every other figure.
     }
-    std::vector all{overhead(),  too_little_parallelism(), serial_section(), slow_creator(),
-                    imbalance(), barrier_waits(),          lock_waits(),     transfers(),
-                    idle_ranks()};
+    std::vector all{overhead(),
+                    too_little_parallelism(),
+                    serial_section(),
+                    slow_creator(),
+                    imbalance(),
+                    barrier_waits(),
+                    lock_waits(),
+                    transfers(),
+                    run_.is_workflow ? ranks_without_tasks() : idle_ranks()};
     std::ranges::sort(all, std::greater{}, &Finding::share);
     double total = 0;
     for (const Finding& finding : all) {
@@ -113,6 +119,11 @@ class Judge {
     if (run_.workers <= run_.cores || std::max(crowded, waiting) < least_share) {
       return std::nullopt;
     }
+    const std::string remedy =
+        run_.is_workflow
+            ? fmt::format("Keep --ranks times HEDDLE_THREADS within {}", run_.cores)
+            : fmt::format("Set HEDDLE_THREADS and OMP_NUM_THREADS to {} or leave them unset",
+                          run_.cores);
     return Finding{
         .id = "too_many_threads",
         .title = "Too many threads for the cores",
@@ -121,10 +132,7 @@ class Judge {
             "here include waits for a core.",
             count_text(run_.workers, "thread"), count_text(run_.cores, "core"),
             percent_text(crowded)),
-        .advice = fmt::format(
-            "Set HEDDLE_THREADS and OMP_NUM_THREADS to {} or leave them unset, and look for "
-            "num_threads clauses and nested regions.",
-            run_.cores),
+        .advice = fmt::format("{}, and look for num_threads clauses and nested regions.", remedy),
         .share = 1 - (static_cast<double>(run_.cores) / static_cast<double>(run_.workers))};
   }
 
@@ -316,8 +324,23 @@ class Judge {
                      (executors + static_cast<double>(run_.workers))};
   }
 
+  [[nodiscard]] Finding ranks_without_tasks() const {
+    const Kind& chief = *std::ranges::max_element(run_.kinds, {}, &Kind::critical);
+    return {.id = "idle_ranks",
+            .title = "Ranks had no task",
+            .evidence = fmt::format(
+                "For {} the workflow had no task for their rank. The critical path takes {}, of "
+                "which {} is in {}.",
+                cost_of(Cause::idle_ranks), time_text(seconds(run_.critical_path)),
+                time_text(seconds(chief.critical)), place_of(chief)),
+            .advice =
+                "Put more of the graph side by side, give the tasks that run alone larger gangs, "
+                "or choose --ranks so that the gangs fill it. Fewer ranks each get more workers.",
+            .share = share_of(Cause::idle_ranks)};
+  }
+
   [[nodiscard]] Finding transfers() const {
-    const bool has_ranks = run_.ranks > 1;
+    const bool has_ranks = run_.remote_executors > 0;
     return {
         .id = "transfers",
         .title = "Waits for transfers",
@@ -341,7 +364,7 @@ class Judge {
     if (share_of(Cause::devices) >= least_share) {
       evidence += fmt::format(" For {} of it they had left the work to the {}.",
                               percent_text(share_of(Cause::devices)),
-                              run_.ranks > 1 ? "other ranks" : "devices");
+                              run_.remote_executors > 0 ? "other ranks" : "devices");
     } else if (is_short()) {
       evidence += " So short a run says little.";
     }

@@ -1,9 +1,11 @@
 #include "grid/staggered/pass.hpp"
 
 #include <heddle/scope.hpp>
+#include <set>
 #include <thread>
 
 #include "grid/staggered/staggered.hpp"
+#include "sched/observation.hpp"
 
 namespace heddle::grids {
 namespace {
@@ -13,6 +15,15 @@ bool is_clean(const GridField& field, Parts parts, const Reach& need) {
     return (parts & part) == 0 || (clean | need) == clean;
   };
   return covers(core, field.clean.of_core) && covers(rim, field.clean.of_rim);
+}
+
+/// To a trace, that time is no work.
+void await_halos(std::vector<transfer>& exchanges) {
+  if (!exchanges.empty()) {
+    sched::trace(sched::Event::wait, 0, sched::Reason::room);
+    std::ranges::for_each(exchanges, &transfer::wait);
+    sched::trace(sched::Event::resume);
+  }
 }
 
 class Pass {
@@ -88,7 +99,7 @@ class Pass {
         exchanges_.push_back(std::move(started));
       }
     }
-    std::ranges::for_each(of_overwritten, &transfer::wait);
+    await_halos(of_overwritten);
   }
 
   /// Those that need no halo go first, while the halos are on their way.
@@ -100,22 +111,41 @@ class Pass {
       return;
     }
     run_each(is_inner);
-    std::ranges::for_each(exchanges_, &transfer::wait);
+    await_halos(exchanges_);
     exchanges_.clear();
     run_each(std::not_fn(is_inner));
   }
 
+  /// In the alphabet's order, so that passes which start within a time step are still one kind.
+  [[nodiscard]] std::string kernels_text() const {
+    std::set<const Kernel*> kernels;
+    for (const Step& step : batch_.steps) {
+      if (step.kind == Step::Kind::kernel) {
+        kernels.insert(calls_[step.index].kernel);
+      }
+    }
+    std::set<std::string> names;
+    std::ranges::transform(kernels, std::inserter(names, names.end()),
+                           [](const Kernel* kernel) { return name_of(*kernel); });
+    std::string text = "grid tile";
+    for (const std::string& name : names) {
+      text += (name == *names.begin() ? ": " : ", ") + name;
+    }
+    return text;
+  }
+
   void run_each(const auto& is_chosen) {
-    if (sweep_.tiles.size() == 1) {
+    if (sweep_.tiles.size() == 1 && !grid_.is_traced) {
       if (is_chosen(sweep_.tiles.front())) {
         run_tile(sweep_.tiles.front());
       }
       return;
     }
+    const std::string label = grid_.is_traced ? kernels_text() : "grid tile";
     scope tasks;
     for (const Rectangle& tile : sweep_.tiles) {
       if (is_chosen(tile)) {
-        tasks.spawn(options{.label = "grid tile"}, [this, &tile] { run_tile(tile); });
+        tasks.spawn(options{.label = label}, [this, &tile] { run_tile(tile); });
       }
     }
     tasks.wait();

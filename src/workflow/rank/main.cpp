@@ -1,22 +1,34 @@
 // The program that each rank of a workflow runs. Its arguments are the run's folder and the
 // attempt.
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <cstdlib>
 #include <heddle/error.hpp>
 
 #include "platform/errors.hpp"
-#include "platform/launch.hpp"
+#include "sched/roster.hpp"
 #include "workflow/archive.hpp"
 #include "workflow/rank/rank.hpp"
+#include "workflow/rank/recording.hpp"
 
 namespace heddle::workflow {
 namespace {
 
 /// The libraries of components would each start a thread for every core of the host.
 void limit_threads() {
-  const std::string share = std::to_string(platform::fair_cpu_share().count);
-  setenv("OMP_NUM_THREADS", share.c_str(), 0);
+  setenv("OMP_NUM_THREADS", std::to_string(sched::planned_workers()).c_str(), 0);
+}
+
+/// A component's own search path does not hold for its libraries, which would bring the system's
+/// OpenMP runtime, and so a second pool. These files claim its names first, as for `heddle run`.
+void load_openmp(const fs::path& folder) {
+  for (const fs::path& file : fs::directory_iterator(folder)) {
+    if (file.filename().native().starts_with("heddle-") &&
+        dlopen(file.c_str(), RTLD_NOW | RTLD_GLOBAL) == nullptr) {
+      throw error(dlerror());
+    }
+  }
 }
 
 void start_mpi(int wanted_ranks) {
@@ -44,7 +56,11 @@ void run(const Folder& folder, std::string_view attempt, Warden& warden) {
     throw error("another run has taken over " + folder.root.native());
   }
   limit_threads();
+  load_openmp(setup.openmp_folder);
   start_mpi(setup.ranks);
+  if (!setup.job_folder.empty()) {
+    start_recording({setup.job_folder});
+  }
   Rank rank(setup, folder, warden);
   rank.serve();
   MPI_Finalize();

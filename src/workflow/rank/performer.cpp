@@ -7,6 +7,8 @@
 #include <heddle/error.hpp>
 
 #include "array/files.hpp"
+#include "array/grid.hpp"
+#include "devices/names.hpp"
 #include "platform/clock.hpp"
 #include "platform/disk.hpp"
 #include "platform/errors.hpp"
@@ -14,6 +16,7 @@
 #include "workflow/rank/argument.hpp"
 #include "workflow/rank/layouts.hpp"
 #include "workflow/rank/mail.hpp"
+#include "workflow/rank/recording.hpp"
 
 MPI_Comm heddle_flow_gang;
 
@@ -79,6 +82,7 @@ Report Performer::perform(Assignment& assignment) {
 const Performer::Library& Performer::library_for(Index routine) {
   Library& library = libraries_[routine];
   if (library.component == nullptr) {
+    devices::release_task_names();  // Components are separate programs, which meet only by chance.
     void* const handle = dlopen(setup_.routines[routine].library.c_str(), RTLD_NOW | RTLD_LOCAL);
     void* const found = handle != nullptr ? dlsym(handle, "heddle_flow_this_component") : nullptr;
     if (found == nullptr) {
@@ -112,6 +116,7 @@ void Performer::compute(Assignment& assignment, Report& report) {
   const Order& order = assignment.order;
   const Routine& routine = setup_.routines[order.routine];
   MPI_Comm gang = heddle_flow_gang = communicator_for(order);
+  arrays::set_world(gang);
   // The limit also covers the user's code that loads a library, and that loads or stores a value.
   warden_.begin(order.subject, assignment.member, routine.time_limit);
   const heddle_flow_component& component = *library_for(order.routine).component;
@@ -154,6 +159,7 @@ void Performer::call(const Assignment& assignment, MPI_Comm gang, heddle_flow_ar
     }
     xmp::start_guest(gang, library.directives, std::move(loans));
   }
+  const RecordedCall recorded(assignment.order.seed);
   library.component->run(slots);
   if (routine.is_xmp) {
     xmp::finish_guest();

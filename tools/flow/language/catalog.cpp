@@ -38,6 +38,25 @@ Digest digest_of_element(const Element& element, Digest digest) {
   return digest_of(trimmed(element.code.letters()), digest_of(element.name, digest));
 }
 
+/// They hold for the application's own file too, so it is first read as it stands.
+void read_defaults(const Source& application, Definitions& definitions) {
+  Definitions no_definitions;
+  const Element root = parse_xml(application, no_definitions);
+  std::set<std::string> names;
+  for (const Element& child : root.children) {
+    if (child.name != "default") {
+      continue;
+    }
+    child.allow({"name", "value"});
+    const std::string name = trimmed(child.require("name").letters());
+    if (!is_identifier(name) || !names.insert(name).second) {
+      child.spot.fail(fmt::format(
+          "a <default> needs a name as in C that no other has, and not '{}'", shown(name)));
+    }
+    definitions.add_default(name, trimmed(child.require("value").letters()));
+  }
+}
+
 }  // namespace
 
 void Catalog::add_folder(const fs::path& folder) {
@@ -81,12 +100,13 @@ void Catalog::add(Source source) {
 }
 
 const Component& Catalog::load(const fs::path& application, const std::vector<fs::path>& folders) {
-  const Element& root = roots_.emplace_back(
-      parse_xml(sources_.emplace_back(Source::read(application)), definitions_));
+  const Source& source = sources_.emplace_back(Source::read(application));
+  read_defaults(source, definitions_);
+  const Element& root = roots_.emplace_back(parse_xml(source, definitions_));
   if (root.name != "application") {
     root.spot.fail(fmt::format("expected an <application>, and found <{}>", shown(root.name)));
   }
-  root.allow({"name"}, {"params", "graph"});
+  root.allow({"name"}, {"default", "params", "graph"});
   const std::map<std::string, std::string> overrides = definitions_.take_assigned();
   for (const fs::path& folder : folders) {
     add_folder(folder);

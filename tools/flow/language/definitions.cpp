@@ -41,6 +41,10 @@ void Definitions::add(const std::string& definition) {
   all_[definition.substr(0, sign)] = {definition.substr(sign + 1)};
 }
 
+void Definitions::add_default(const std::string& name, const std::string& value) {
+  all_.try_emplace(name, Definition{.value = value, .is_used = true});
+}
+
 Text Definitions::applied_to(const Text& text) {
   const std::string_view all = text.letters();
   std::vector<std::pair<std::size_t, std::string_view>> uses;

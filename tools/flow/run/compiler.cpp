@@ -167,6 +167,9 @@ class Build {
     }
     append(flags,
            own_.language == Language::cxx ? Command{"-std=c++20"} : Command{"-Werror=return-type"});
+    if (own_.language == Language::cxx) {  // A grid model's equal bits depend on them.
+      append(flags, {HEDDLE_KERNEL_FLAGS});
+    }
     for (const std::string& folder : directives::words_of(installation::mpi_folders)) {
       append(flags, {"-isystem", folder});
     }

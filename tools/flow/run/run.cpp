@@ -8,6 +8,7 @@
 #include "installation.hpp"
 #include "platform/clock.hpp"
 #include "run/compiler.hpp"
+#include "run/history.hpp"
 #include "run/job.hpp"
 #include "run/results.hpp"
 #include "run/setup.hpp"
@@ -127,7 +128,7 @@ class Run {
                std::chrono::duration<double>(platform::Clock::now() - start).count(),
                has_logs() ? "; what they printed is in " + folder_.logs().native() : "");
     if (!options_.report.empty()) {
-      report(journal);
+      report();
     }
   }
 
@@ -184,6 +185,20 @@ class Run {
     }
   }
 
+  void begin_job(bool resumes) {
+    if (resumes) {
+      close_job(folder_);
+    } else {
+      fs::remove_all(folder_.jobs());
+    }
+    const fs::path job = fs::absolute(jobs_of(folder_).back().root);
+    fs::remove_all(job);
+    if (!options_.report.empty()) {
+      fs::create_directories(job);
+      setup_.job_folder = job;
+    }
+  }
+
   /// False if nothing is left to run.
   bool prepare(bool resumes) {
     const FileLock lock(folder_.ranks_lock());
@@ -194,6 +209,7 @@ class Run {
       explain(resumption, journal);
     }
     const Plan plan = resumption.plan();
+    begin_job(resumes);
     resumption.rewrite_journal(plan);
     resumption.remove_other_files(plan);
     setup_.attempt = std::to_string(std::random_device()());
@@ -211,10 +227,10 @@ class Run {
     return run_job(command, workflow_.graph, lineage_.plan, folder_, children_);
   }
 
-  void report(const Journal& journal) {
+  void report() {
     const fs::path page = fs::absolute(options_.report);
     const fs::path trace = fs::path(page).replace_extension(".trace");
-    write_trace(trace, workflow_, lineage_.plan, journal, options_.ranks);
+    write_trace(trace, workflow_, lineage_.plan, folder_);
     const fs::path heddle =
         tool::installed(directives::installation::commands_from_here) / "heddle";
     const Children::Ending ending = children_.run({heddle, "report", trace, "-o", page});

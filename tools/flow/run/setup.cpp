@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "heddle/process.hpp"
+#include "installation.hpp"
+
 namespace heddle::flow {
 namespace {
 
@@ -49,13 +52,15 @@ Shape shape_for(const Implementation& own, std::size_t parameter) {
 }  // namespace
 
 workflow::Setup setup_for(const Workflow& workflow, const RunOptions& options) {
+  const fs::path libraries = tool::installed(directives::installation::libraries_from_here);
   workflow::Setup setup{.attempt = {},
                         .ranks = options.ranks,
                         .exchanges_files = options.exchange == "files",
                         .memory = options.memory,
                         .checkpoint_seconds = options.checkpoint,
                         .shapes = {},
-                        .routines = {}};
+                        .routines = {},
+                        .openmp_folder = libraries / "heddle/openmp"};
   const std::vector<const Component*> components = workflow.components();
   const std::map<std::string, double> limits = time_limits_in(options.time_limits, components);
   for (const Component* component : components) {

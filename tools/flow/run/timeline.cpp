@@ -3,194 +3,236 @@
 #include <algorithm>
 #include <utility>
 
-#include "platform/trace_encoder.hpp"
-#include "platform/trace_file.hpp"
+#include "run/history.hpp"
+#include "run/past_job.hpp"
+#include "run/rank_copy.hpp"
 
 namespace heddle::flow {
 namespace {
 
-namespace trace = platform::trace;
 using trace::Event;
 using trace::field;
 
 constexpr std::uint64_t only_scope = 1;
-constexpr std::size_t block_bytes = std::size_t{1} << 16U;
 
-class Stream {
- public:
-  Stream(trace::File& file, std::uint32_t number) : file_(file), number_(number) {}
+enum class Phase : std::uint8_t { arguments, call, results };
+constexpr std::size_t phase_count = 3;
 
-  void add(std::int64_t time, Event event, trace::Fields fields = {}, trace::Texts texts = {},
-           std::span<const detail::access> accesses = {}) {
-    const trace::Entry entry{event, static_cast<std::uint64_t>(time), fields, texts, accesses};
-    const std::size_t used = bytes_.size();
-    bytes_.resize(used + trace::Encoder::most_bytes(entry));
-    bytes_.resize(static_cast<std::size_t>(encoder_.write(&bytes_[used], entry) - bytes_.data()));
-    if (bytes_.size() > block_bytes) {
-      flush();
-    }
-  }
-
-  void flush() { file_.write_block(number_, std::exchange(bytes_, {})); }
-
- private:
-  trace::File& file_;
-  std::uint32_t number_;
-  trace::Encoder encoder_;
-  std::vector<std::byte> bytes_;
-};
+/// The identity is a digest, so this is unlike any other's.
+std::uint64_t handle_of(const PastJob::Task& task, int rank, Phase phase) {
+  return task.identity + (phase_count * static_cast<std::uint64_t>(rank)) + field(phase);
+}
 
 class Timeline {
  public:
-  Timeline(const fs::path& file, const Workflow& workflow, const Plan& plan, const Journal& journal,
-           int ranks)
-      : workflow_(workflow),
-        plan_(plan),
-        journal_(journal),
-        file_(file),
-        process_(file_, trace::process_stream) {
-    const auto workers = static_cast<std::uint32_t>(ranks);
-    process_.add(0, Event::run, {workers, workers, 0}, {"workflow " + workflow.application->name});
-    for (std::uint32_t rank = 0; rank < workers; ++rank) {
-      ranks_.emplace_back(file_, rank + 1)
-          .add(0, Event::thread,
-               {field(rank == 0 ? trace::Role::main : trace::Role::worker), rank});
+  Timeline(const fs::path& file, const Workflow& workflow, const Plan& plan)
+      : workflow_(workflow), plan_(plan), writer_(file), ends_(plan.tasks.size()) {
+    for (Index task = 0; task < plan.tasks.size(); ++task) {
+      numbers_[plan.tasks[task].identity] = task;
     }
   }
 
-  void write() {
-    std::vector<Index> tasks;
-    for (Index task = 0; task < plan_.tasks.size(); ++task) {
-      if (journal_.starts.contains(plan_.tasks[task].identity)) {
-        tasks.push_back(task);
-      }
+  void write(const std::deque<PastJob>& jobs) {
+    describe_run(jobs);
+    for (const PastJob& job : jobs) {
+      add_job(job);
+      job_start_ += job.length;
     }
-    std::ranges::sort(tasks, {}, [&](Index task) { return std::pair(start_of(task).time, task); });
-    const std::vector<Index> releasers = find_releasers();
-    for (const Index task : tasks) {
-      spawn(task, releasers[workflow_.graph.calls[task].node]);
-    }
-    ranks_.front().add(0, Event::wait, {only_scope, field(trace::Reason::tasks)});
-    std::int64_t end = 0;
-    for (const Index task : tasks) {
-      run(task);
-      end = std::max(end, end_of(task).time);
-    }
-    ranks_.front().add(end, Event::resume);
-    std::ranges::for_each(ranks_, &Stream::flush);
-    process_.add(end, Event::finish, {static_cast<std::uint64_t>(end)});
-    process_.flush();
+    writer_.process.add(job_start_, Event::finish, {field(job_start_)});
   }
 
  private:
-  [[nodiscard]] const Journal::Start& start_of(Index task) const {
-    return journal_.starts.at(plan_.tasks[task].identity);
+  using TaskList = std::vector<const PastJob::Task*>;
+
+  void describe_run(const std::deque<PastJob>& jobs) {
+    std::size_t workers = 1;
+    std::size_t cores = 1;
+    for (const PastJob& job : jobs) {
+      if (job.workers() >= workers) {
+        workers = job.workers();
+        cores = job.cores;
+      }
+    }
+    const std::string parts = jobs.size() > 1 ? fmt::format(", in {} jobs", jobs.size()) : "";
+    writer_.process.add(0, Event::run, {workers, cores, 0},
+                        {"workflow " + workflow_.application->name + parts});
   }
-  [[nodiscard]] const Journal::End& end_of(Index task) const {
-    return journal_.ends.at(plan_.tasks[task].identity);
+
+  /// None if the graph has changed since, and no longer has it.
+  [[nodiscard]] Index number_of(const PastJob::Task& task) const {
+    const auto found = numbers_.find(task.identity);
+    return found != numbers_.end() ? found->second : none;
+  }
+
+  void add_job(const PastJob& job) {
+    std::vector<TaskList> by_rank(job.ranks.size());
+    for (const PastJob::Task& task : job.tasks) {
+      if (number_of(task) != none) {
+        ends_[number_of(task)] = job_start_ + task.report;
+      }
+      for (const int rank : task.gang) {
+        by_rank[static_cast<std::size_t>(rank)].push_back(&task);
+      }
+    }
+    find_releasers();
+    for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
+      const Renumbering added(writer_, job.ranks[rank], rank, job_start_);
+      add_main_thread(job, added, by_rank[rank]);
+      for (const report::Cursor& events : job.ranks[rank].other_threads) {
+        TraceStream stream = writer_.new_stream();
+        ThreadCopy(events, added, stream).copy_all(job_start_, job_start_ + job.length);
+      }
+    }
+  }
+
+  void add_main_thread(const PastJob& job, const Renumbering& added, const TaskList& tasks) {
+    const RankTrace& recorded = job.ranks[added.rank];
+    const auto rank = static_cast<int>(added.rank);
+    TraceStream stream = writer_.new_stream();
+    stream.add(job_start_, Event::thread,
+               {field(trace::Role::worker), 0, added.rank + 1, recorded.workers});
+    ThreadCopy inside(recorded.main_thread.value_or(report::Cursor(nullptr)), added, stream);
+    for (const PastJob::Task* task : tasks) {
+      if (rank == task->gang.front()) {
+        spawn(*task, stream);
+      }
+      run(job, *task, rank, stream, recorded.call_of(task->identity) ? &inside : nullptr);
+    }
+    stream.add(job_start_ + job.length, Event::leave);
+  }
+
+  /// The members leave their results once all have returned.
+  void run(const PastJob& job, const PastJob::Task& task, int rank, TraceStream& stream,
+           ThreadCopy* inside) const {
+    const PastJob::Span call = job.call_of(task, rank);
+    stream.add(job_start_ + task.order, Event::start, {handle_of(task, rank, Phase::arguments)});
+    if (inside != nullptr) {
+      inside->copy_until_call(task.identity, job_start_ + call.start);
+    }
+    stream.add(job_start_ + call.start, Event::end);
+
+    stream.add(job_start_ + call.start, Event::start, {handle_of(task, rank, Phase::call)});
+    if (inside != nullptr) {
+      inside->copy_call(job_start_ + call.end);
+    }
+    stream.add(job_start_ + call.end, Event::end);
+
+    Nanoseconds last_return = 0;
+    for (const int member : task.gang) {
+      last_return = std::max(last_return, job.call_of(task, member).end);
+    }
+    stream.add(job_start_ + last_return, Event::start, {handle_of(task, rank, Phase::results)});
+    stream.add(job_start_ + task.report, Event::end);
   }
 
   /// By node, the task whose end let it go on. That stands for all its control dependences.
-  [[nodiscard]] std::vector<Index> find_releasers() const {
+  void find_releasers() {
     const Graph& graph = workflow_.graph;
-    std::vector<Index> releasers(graph.nodes.size(), none);
+    releasers_.assign(graph.nodes.size(), none);
     const auto passed_by = [&](Index node) {
-      const bool has_run = graph.nodes[node] == Graph::Node::task &&
-                           journal_.starts.contains(plan_.tasks[graph.subjects[node]].identity);
-      return has_run ? graph.subjects[node] : releasers[node];
+      const bool has_run = graph.nodes[node] == Graph::Node::task && ends_[graph.subjects[node]];
+      return has_run ? graph.subjects[node] : releasers_[node];
     };
     const auto time_of = [&](Index node) {
-      return passed_by(node) != none ? end_of(passed_by(node)).time : 0;
+      return passed_by(node) != none ? ends_[passed_by(node)].value_or(0) : 0;
     };
     for (const Index node : workflow_.order->nodes) {
       if (const std::span<const Index> earlier = graph.predecessors[node]; !earlier.empty()) {
-        releasers[node] = passed_by(graph.nodes[node] == Graph::Node::any
-                                        ? std::ranges::min(earlier, {}, time_of)
-                                        : std::ranges::max(earlier, {}, time_of));
+        releasers_[node] = passed_by(graph.nodes[node] == Graph::Node::any
+                                         ? std::ranges::min(earlier, {}, time_of)
+                                         : std::ranges::max(earlier, {}, time_of));
       }
     }
-    return releasers;
   }
 
   std::uint64_t site_for(const void* key, const std::string& name, Spot spot) {
-    const auto [entry, is_new] = sites_.try_emplace(key, sites_.size());
+    const auto [entry, is_new] = sites_.try_emplace(key, writer_.sites);
     if (is_new) {
-      process_.add(0, Event::site, {field(trace::Construct::task)}, {name, "", ""});
-      process_.add(0, Event::source, {entry->second, spot.place().line}, {name, spot.place().file});
-      process_.flush();
+      ++writer_.sites;
+      writer_.process.add(0, Event::site, {field(trace::Construct::task), 0, 0, 0, 0},
+                          {name, "", ""});
+      writer_.process.add(0, Event::source, {entry->second, spot.place().line},
+                          {name, spot.place().file});
     }
     return entry->second;
   }
 
-  std::uint64_t site_of(Index task) {
+  std::uint64_t site_of(Index task, Phase phase) {
+    if (phase != Phase::call) {
+      return site_for(this, "moving data", workflow_.application->spot);
+    }
+    if (task == none) {
+      return site_for(nullptr, "a call that has since been removed", workflow_.application->spot);
+    }
     const Statement& call = *workflow_.graph.calls[task].statement;
     return site_for(&call, call.callee, call.spot);
   }
 
-  std::uint64_t moving_site() { return site_for(this, "moving data", workflow_.application->spot); }
-
-  /// Of a member's first task. Its second is the next.
-  [[nodiscard]] std::uint64_t number_of(Index task, int rank) const {
-    return 1 + (2 * ((task * ranks_.size()) + static_cast<std::size_t>(rank)));
-  }
-
-  /// Each value has a cell, and each task two. Its members share them as `concurrent`.
-  void spawn(Index task, Index releaser) {
+  /// Each value has a cell, and each task one for each phase. Members share them as `concurrent`.
+  [[nodiscard]] std::vector<detail::access> accesses_of(Index task, Phase phase) const {
     using detail::groups::concurrent;
     using detail::groups::readers;
     const auto cell = [](std::size_t number, detail::access_group group) {
       return detail::access{{number + 1, 1}, group};
     };
-    const auto cells_of = [&](Index one) { return plan_.values.size() + (2 * std::size_t{one}); };
-    std::vector moving{cell(cells_of(task), concurrent)};
-    std::vector computing{cell(cells_of(task), readers), cell(cells_of(task) + 1, concurrent)};
-    if (releaser != none) {
-      moving.push_back(cell(cells_of(releaser) + 1, readers));
+    const auto cell_of = [&](Index one, Phase its_phase) {
+      return plan_.values.size() + (phase_count * one) + field(its_phase);
+    };
+    std::vector accesses{cell(cell_of(task, phase), concurrent)};
+    const Index releaser = releasers_[workflow_.graph.calls[task].node];
+    if (phase != Phase::arguments) {
+      accesses.push_back(cell(cell_of(task, phase) - 1, readers));
+    } else if (releaser != none) {
+      accesses.push_back(cell(cell_of(releaser, Phase::results), readers));
     }
     for (const auto [datum, read, written] : plan_.uses[task]) {
-      if (datum != none && read != none) {
-        moving.push_back(cell(read, readers));
+      if (phase == Phase::arguments && datum != none && read != none) {
+        accesses.push_back(cell(read, readers));
+      } else if (phase == Phase::results && written != none) {
+        accesses.push_back(cell(written, concurrent));
       }
-      if (written != none) {
-        computing.push_back(cell(written, concurrent));
-      }
     }
-    Stream& creator = ranks_.front();
-    for (const int rank : start_of(task).ranks) {
-      creator.add(0, Event::spawn, {number_of(task, rank), only_scope, moving_site(), 0}, {""},
-                  moving);
-    }
-    for (const int rank : start_of(task).ranks) {
-      creator.add(0, Event::spawn, {number_of(task, rank) + 1, only_scope, site_of(task), 0}, {""},
-                  computing);
-    }
+    return accesses;
   }
 
-  void run(Index task) {
-    const Journal::End& end = end_of(task);
-    for (const int rank : start_of(task).ranks) {
-      Stream& stream = ranks_[static_cast<std::size_t>(rank)];
-      stream.add(start_of(task).time, Event::start, {number_of(task, rank)});
-      stream.add(end.time - end.computing - 1, Event::end);
-      stream.add(end.time - end.computing, Event::start, {number_of(task, rank) + 1});
-      stream.add(end.time, Event::end);
+  /// Only at its order: until then it would seem to be work that any idle worker could take.
+  void spawn(const PastJob::Task& task, TraceStream& stream) {
+    const Index number = number_of(task);
+    for (const Phase phase : {Phase::arguments, Phase::call, Phase::results}) {
+      const std::vector accesses =
+          number != none ? accesses_of(number, phase) : std::vector<detail::access>();
+      for (const int rank : task.gang) {
+        stream.add(job_start_ + task.order, Event::spawn,
+                   {handle_of(task, rank, phase), only_scope, site_of(number, phase), 0}, {""},
+                   accesses);
+      }
     }
   }
 
   const Workflow& workflow_;
   const Plan& plan_;
-  const Journal& journal_;
-  trace::File file_;
-  Stream process_;
-  std::deque<Stream> ranks_;
+  TraceWriter writer_;
+  std::unordered_map<Digest, Index> numbers_;
   std::map<const void*, std::uint64_t> sites_;
+
+  // As of the job that is being written.
+  Nanoseconds job_start_ = 0;
+  std::vector<std::optional<Nanoseconds>> ends_;  // By task.
+  std::vector<Index> releasers_;
 };
 
 }  // namespace
 
 void write_trace(const fs::path& file, const Workflow& workflow, const Plan& plan,
-                 const Journal& journal, int ranks) {
-  Timeline(file, workflow, plan, journal, ranks).write();
+                 const Folder& folder) {
+  std::deque<PastJob> jobs;
+  for (const workflow::JobFolder& job : jobs_of(folder)) {
+    jobs.emplace_back(job, fs::exists(job.journal()) ? job.journal() : folder.journal());
+    if (jobs.back().tasks.empty()) {
+      jobs.pop_back();
+    }
+  }
+  Timeline(file, workflow, plan).write(jobs);
 }
 
 }  // namespace heddle::flow

@@ -4,9 +4,10 @@
 
 namespace heddle::flow {
 
-/// Writes the last job as a trace in which each rank is a worker. Each member of a gang has two
-/// tasks: its computing, and all the rest of the time from its order to its report.
+/// Writes all the run's jobs as one trace, each starting where the one before has ended. A member
+/// of a gang has three tasks: getting its arguments, its call with all that the rank has recorded
+/// inside it, and leaving its results.
 void write_trace(const fs::path& file, const Workflow& workflow, const Plan& plan,
-                 const Journal& journal, int ranks);
+                 const Folder& folder);
 
 }  // namespace heddle::flow
