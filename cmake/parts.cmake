@@ -1,17 +1,27 @@
 # A part whose dependency is missing is left out, and `heddle info` says what to install.
 
 # Records whether the part `name` is built, which `found` decides. `packages` are Debian's.
-# A last argument OPTIONAL says that even CI may lack it.
+#   OPTIONAL                   Even CI may lack it.
+#   PACKAGE NAME FILE PATH     It is not in the core. That package has it, if the prefix has that file.
+#   PACKAGE NAME LOADS SONAME  It loads that library, from that package.
 function(heddle_part name found packages)
+  cmake_parse_arguments(PARSE_ARGV 3 part OPTIONAL "PACKAGE;FILE;LOADS" "")
   if(${found})
     set(packages "")
-  elseif(HEDDLE_REQUIRE_ALL AND NOT "OPTIONAL" IN_LIST ARGN)
+  elseif(HEDDLE_REQUIRE_ALL AND NOT part_OPTIONAL)
     message(FATAL_ERROR "Heddle's ${name} needs: ${packages}")
   else()
     message(STATUS "Leaving out ${name}, which needs: ${packages}")
   endif()
-  set_property(GLOBAL APPEND_STRING PROPERTY heddle_parts
-               "    Part{.name = \"${name}\", .missing = \"${packages}\"},\n")
+  if(part_FILE)
+    cmake_path(ABSOLUTE_PATH part_FILE BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
+    file(RELATIVE_PATH part_FILE ${CMAKE_INSTALL_FULL_BINDIR} ${part_FILE})
+  endif()
+  string(CONFIGURE [[
+    Part{.name = "@name@", .missing = "@packages@",
+         .package = "@part_PACKAGE@", .file = "@part_FILE@", .loads = "@part_LOADS@"},
+]] entry @ONLY)
+  set_property(GLOBAL APPEND_STRING PROPERTY heddle_parts "${entry}")
 endfunction()
 
 # What the `heddle` command and the demos need, and the library does not. Sets has_plumbing.

@@ -30,7 +30,7 @@ function(heddle_companion_library name)
                       LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
   set_target_properties(heddle_lib${name} PROPERTIES
     OUTPUT_NAME heddle-${name} EXPORT_NAME ${name}
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    VERSION ${PROJECT_VERSION} SOVERSION ${heddle_soversion}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
     INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
@@ -85,20 +85,20 @@ set(heddle_layers heddle_platform heddle_sched heddle_deps heddle_observers hedd
                   heddle_policy heddle_devices heddle_cluster heddle_capi)
 set(heddle_layers ${heddle_layers} PARENT_SCOPE)
 
-find_path(HWLOC_INCLUDE_DIR hwloc.h)
-heddle_part(binding HWLOC_INCLUDE_DIR libhwloc-dev)
-if(HWLOC_INCLUDE_DIR)
+find_path(HEDDLE_HWLOC_INCLUDE_DIR hwloc.h)
+heddle_part(binding HEDDLE_HWLOC_INCLUDE_DIR libhwloc-dev PACKAGE libhwloc15 LOADS libhwloc.so.15)
+if(HEDDLE_HWLOC_INCLUDE_DIR)
   target_sources(heddle_platform PRIVATE platform/topology_hwloc.cpp)
-  target_include_directories(heddle_platform SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
+  target_include_directories(heddle_platform SYSTEM PRIVATE ${HEDDLE_HWLOC_INCLUDE_DIR})
 else()
   target_sources(heddle_platform PRIVATE platform/topology_none.cpp)
 endif()
 
-find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h)
-heddle_part("source lines" LIBDW_INCLUDE_DIR libdw-dev)
-if(LIBDW_INCLUDE_DIR)
+find_path(HEDDLE_LIBDW_INCLUDE_DIR elfutils/libdwfl.h)
+heddle_part("source lines" HEDDLE_LIBDW_INCLUDE_DIR libdw-dev PACKAGE libdw1 LOADS libdw.so.1)
+if(HEDDLE_LIBDW_INCLUDE_DIR)
   target_sources(heddle_platform PRIVATE platform/symbols_libdw.cpp)
-  target_include_directories(heddle_platform SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR})
+  target_include_directories(heddle_platform SYSTEM PRIVATE ${HEDDLE_LIBDW_INCLUDE_DIR})
 else()
   target_sources(heddle_platform PRIVATE platform/symbols_none.cpp)
 endif()
@@ -116,7 +116,7 @@ target_include_directories(heddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_link_options(heddle PRIVATE LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(heddle PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  VERSION ${PROJECT_VERSION} SOVERSION ${heddle_soversion}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
 
 if(HEDDLE_INJECT_DELAYS)
@@ -130,16 +130,21 @@ heddle_layer(files SOURCES files.cpp)
 heddle_layer(schedule SOURCES dependences.cpp schedule.cpp view.cpp)
 set_target_properties(heddle_files heddle_schedule PROPERTIES UNITY_BUILD ON EXCLUDE_FROM_ALL ON)
 
-include(devices/plugins.cmake)
-include(openmp/library.cmake)
+if(HEDDLE_PLUGINS)
+  include(devices/plugins.cmake)
+endif()
+if(HEDDLE_OPENMP)
+  include(openmp/library.cmake)
+endif()
 if(has_fortran)
   include(fortran/library.cmake)
 endif()
 
 if(HEDDLE_MPI)
-  heddle_part("clusters and distributed arrays" MPI_CXX_FOUND libopenmpi-dev)
+  heddle_part("clusters and distributed arrays" MPI_CXX_FOUND libopenmpi-dev
+              PACKAGE heddle-mpi FILE ${CMAKE_INSTALL_LIBDIR}/libheddle-array.so)
 endif()
-if(MPI_CXX_FOUND)
+if(HEDDLE_MPI AND MPI_CXX_FOUND)  # The parent of a subproject may have found it for itself.
   include(cluster/plugin.cmake)
   include(array/library.cmake)
   include(xmp/library.cmake)

@@ -37,7 +37,7 @@ Network& load_network() {
   if (entry == nullptr) {
     const std::string cause = dlerror();
     throw error("cannot use the cluster: " +
-                (exists(file) ? cause : "this Heddle was built without MPI; see heddle info"));
+                (exists(file) ? cause : "install heddle-mpi, or build Heddle with MPI"));
   }
   return *reinterpret_cast<decltype(&heddle_network)>(entry)();
 }

@@ -7,4 +7,4 @@ target_link_libraries(heddle_mpi PRIVATE MPI::MPI_CXX)
 set_target_properties(heddle_mpi PROPERTIES
   PREFIX "" OUTPUT_NAME mpi LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${cluster_plugin_dir}
   INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS heddle_mpi LIBRARY DESTINATION ${cluster_plugin_dir})
+install(TARGETS heddle_mpi LIBRARY DESTINATION ${cluster_plugin_dir} COMPONENT heddle-mpi)

@@ -24,7 +24,10 @@ Survey ask_plugin(processor kind, const std::filesystem::path& plugins) {
   void* const entry = library != nullptr ? dlsym(library, "heddle_device_driver") : nullptr;
   if (entry == nullptr) {
     const std::string cause = dlerror();
-    found.why_none = exists(file) ? cause : "its plugin was not built";
+    const std::string remedy = kind == processor::cuda
+                                   ? "install heddle-cuda, or build Heddle with CUDA"
+                                   : "build Heddle with OpenCL";
+    found.why_none = exists(file) ? cause : "its plugin is missing; " + remedy;
     return found;
   }
   try {

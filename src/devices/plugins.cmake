@@ -2,7 +2,7 @@
 set(plugin_dir ${CMAKE_INSTALL_LIBDIR}/heddle/devices)
 
 function(heddle_device_plugin name)
-  cmake_parse_arguments(PARSE_ARGV 1 plugin "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 plugin "" PACKAGE "SOURCES;USES")
   list(TRANSFORM plugin_SOURCES PREPEND devices/${name}/)
   add_library(heddle_${name} MODULE ${plugin_SOURCES})
   target_include_directories(heddle_${name} PRIVATE
@@ -12,15 +12,15 @@ function(heddle_device_plugin name)
     PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${plugin_dir}
     INSTALL_RPATH_USE_LINK_PATH ON UNITY_BUILD_MODE GROUP)
   set_source_files_properties(${plugin_SOURCES} PROPERTIES UNITY_GROUP UnifiedSource)
-  install(TARGETS heddle_${name} LIBRARY DESTINATION ${plugin_dir})
+  install(TARGETS heddle_${name} LIBRARY DESTINATION ${plugin_dir} COMPONENT ${plugin_PACKAGE})
 endfunction()
 
 heddle_part("opencl devices" OpenCL_FOUND ocl-icd-opencl-dev)
 if(OpenCL_FOUND)
-  heddle_device_plugin(opencl SOURCES calls.cpp kernels.cpp plugin.cpp USES OpenCL::OpenCL)
+  heddle_device_plugin(opencl PACKAGE heddle SOURCES calls.cpp kernels.cpp plugin.cpp USES OpenCL::OpenCL)
 endif()
 
-heddle_part("cuda devices" CUDAToolkit_FOUND "the CUDA toolkit" OPTIONAL)
+heddle_part("cuda devices" CUDAToolkit_FOUND "the CUDA toolkit" OPTIONAL PACKAGE heddle-cuda FILE ${plugin_dir}/cuda.so)
 if(CUDAToolkit_FOUND)
-  heddle_device_plugin(cuda SOURCES plugin.cpp USES CUDA::cudart)
+  heddle_device_plugin(cuda PACKAGE heddle-cuda SOURCES plugin.cpp USES CUDA::cudart)
 endif()

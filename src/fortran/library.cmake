@@ -18,7 +18,7 @@ configure_file(${fortran_headers}/ISO_Fortran_binding.h ${binding_dir}/ISO_Fortr
 target_include_directories(heddle_libfortran SYSTEM PRIVATE ${binding_dir})
 set_target_properties(heddle_libfortran PROPERTIES
   OUTPUT_NAME heddle-fortran EXPORT_NAME fortran
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN
+  VERSION ${PROJECT_VERSION} SOVERSION ${heddle_soversion} INSTALL_RPATH $ORIGIN
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
   Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/${module_dir})
-install(FILES ${PROJECT_BINARY_DIR}/${module_dir}/heddle.mod DESTINATION ${module_dir})
+install(FILES ${PROJECT_BINARY_DIR}/${module_dir}/heddle.mod DESTINATION ${module_dir} COMPONENT heddle-fortran)

@@ -6,6 +6,7 @@ endif()
 
 # The first lets loops with branches be vectorised. The second keeps a point's bits the same in every loop.
 set(model_options -fno-trapping-math -ffp-contract=off)
+set(model_options ${model_options} PARENT_SCOPE)
 
 function(heddle_field_library name)
   cmake_parse_arguments(PARSE_ARGV 1 library "" "" "SOURCES;MODULES")
@@ -20,17 +21,13 @@ function(heddle_field_library name)
     $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/${module_dir}> $<INSTALL_INTERFACE:${module_dir}>)
   set_target_properties(heddle_lib${name} PROPERTIES
     OUTPUT_NAME heddle-${name} EXPORT_NAME ${name}
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN
+    VERSION ${PROJECT_VERSION} SOVERSION ${heddle_soversion} INSTALL_RPATH $ORIGIN
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
     Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/${module_dir})
-  install(TARGETS heddle_lib${name} EXPORT heddle_psy)
+  install(TARGETS heddle_lib${name} EXPORT heddle_psy COMPONENT heddle-psy)
   foreach(module IN LISTS library_MODULES)
-    install(FILES ${PROJECT_BINARY_DIR}/${module_dir}/${module}.mod DESTINATION ${module_dir})
+    install(FILES ${PROJECT_BINARY_DIR}/${module_dir}/${module}.mod DESTINATION ${module_dir} COMPONENT heddle-psy)
   endforeach()
-
-  list(JOIN model_options " " model_flags)
-  configure_file(${PROJECT_SOURCE_DIR}/cmake/heddle-fields.pc.in ${PROJECT_BINARY_DIR}/heddle-${name}.pc @ONLY)
-  install(FILES ${PROJECT_BINARY_DIR}/heddle-${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
 heddle_field_library(gocean SOURCES metadata.f90 gocean_mod.f90 grid_mod.f90 field_mod.f90

@@ -5,4 +5,4 @@ set_target_properties(heddle_xmp PROPERTIES UNITY_BUILD ON)
 
 heddle_companion_library(xmp)
 target_link_libraries(heddle_libxmp PUBLIC heddle_libarray PRIVATE heddle_xmp heddle_platform)
-install(TARGETS heddle_libxmp)
+install(TARGETS heddle_libxmp COMPONENT heddle-mpi)

@@ -1,6 +1,14 @@
-# A user's project, which builds one of the manual's programs against the installed package.
-cmake_minimum_required(VERSION 3.25)
-project(user LANGUAGES CXX)
-find_package(heddle 0.1 REQUIRED)
-add_executable(user ${SOURCE})
-target_link_libraries(user PRIVATE heddle::heddle)
+function(heddle_install_test name script)
+  heddle_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN}
+              ENVIRONMENT ${on_pocl} ${on_loopback})
+endfunction()
+
+heddle_install_test(install install_test.py ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
+heddle_install_test(install.help help_test.py $<TARGET_FILE:heddle_command> ${PROJECT_BINARY_DIR}/tools/heddle.1)
+heddle_install_test(install.subproject subproject_test.py ${CMAKE_CXX_COMPILER})
+
+find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
+heddle_part("package tests" DPKG_SHLIBDEPS "dpkg-dev file")
+if(DPKG_SHLIBDEPS)
+  heddle_install_test(install.packages package_test.py ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
+endif()

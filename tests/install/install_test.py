@@ -1,44 +1,20 @@
 """Installs a build, moves it, and uses it as the docs say. Arguments: the build, the compiler."""
 
-import os
 import re
 import shlex
 import shutil
-import subprocess
 import sys
-import tempfile
 import unittest
-from pathlib import Path
+
+from user import ROOT, dynamic_entries, output_of, scratch_folder, snippets
 
 BUILD, COMPILER = sys.argv.pop(1), sys.argv.pop(1)
-ROOT = Path(__file__).resolve().parents[2]
-
-
-def output_of(*command, **environment):
-    result = subprocess.run(
-        list(map(str, command)),
-        env={**os.environ, **environment},
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-    )
-    assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
-    return result.stdout
-
-
-def snippets():
-    """Each C++ block in the docs is a whole program. A `text` block after it is its output."""
-    block = re.compile(r"```cpp\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
-        for number, (code, output) in enumerate(block.findall(page.read_text()), 1):
-            yield f"{page.stem}_{number}", code, output
 
 
 class Installed(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.scratch = scratch_folder()
         output_of("cmake", "--install", BUILD, "--prefix", cls.scratch / "first")
         cls.prefix = (cls.scratch / "first").rename(cls.scratch / "moved")
 
@@ -63,7 +39,7 @@ class Installed(unittest.TestCase):
 
     def test_the_library_needs_and_exports_little(self):
         library = self.prefix / "lib/libheddle.so"
-        for needed in re.findall(r"NEEDED.*\[(.*)\]", output_of("readelf", "-d", library)):
+        for needed in dynamic_entries(library, "NEEDED"):
             self.assertRegex(needed, r"^(libc|libm|libstdc\+\+|libgcc_s|ld-linux.*)\.so")
         for line in output_of("nm", "-DC", "--defined-only", library).splitlines():
             public = r"(\w+ (name )?for )?heddle(_|::(?!sched|deps|platform|capi)).*@@HEDDLE_1"
@@ -122,15 +98,6 @@ class Installed(unittest.TestCase):
         output_of("cmake", "--build", build, "--target", "shallow_optimised", "galerkin_plain")
         self.assertIn("sum_u", output_of(build / "shallow_optimised", 16, 16, 2))
         self.assertIn("864 columns", output_of(build / "galerkin_plain"))
-
-    def test_find_package_works(self):
-        _, code, output = next(snippets())
-        source, build = self.scratch / "user.cpp", self.scratch / "user"
-        source.write_text(code)
-        options = (f"-DSOURCE={source}", f"-DCMAKE_PREFIX_PATH={self.prefix}", "-GNinja")
-        output_of("cmake", "-S", Path(__file__).parent, "-B", build, *options, CXX=COMPILER)
-        output_of("cmake", "--build", build)
-        self.assertEqual(output_of(build / "user"), output)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ cmake_path(SET clang_resources NORMALIZE ${LIBCLANG_INCLUDE_DIR}/../lib/clang/19
 if(LIBCLANG_LIBRARY AND PEGTL_INCLUDE_DIR AND EXISTS ${clang_resources}/include/stddef.h)
   set(has_parsers TRUE)
 endif()
-heddle_part("heddle cc" has_parsers "libclang-19-dev tao-pegtl-dev")
+heddle_part("heddle cc" has_parsers "libclang-19-dev tao-pegtl-dev"
+            PACKAGE heddle-cc FILE ${CMAKE_INSTALL_LIBEXECDIR}/heddle/tools/compile)
 if(NOT has_parsers)
   return()
 endif()
@@ -44,4 +45,4 @@ add_dependencies(heddle_compile heddle_libgomp)
 set_target_properties(heddle_compile PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_MODE GROUP OUTPUT_NAME compile INSTALL_RPATH_USE_LINK_PATH ON
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${driver_dir})
-install(TARGETS heddle_compile DESTINATION ${driver_dir})
+install(TARGETS heddle_compile DESTINATION ${driver_dir} COMPONENT heddle-cc)

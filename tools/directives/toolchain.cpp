@@ -15,6 +15,7 @@ void append(Command& command, const Command& more) {
 }
 
 fs::path includes() { return tool::installed(installation::includes_from_here); }
+fs::path libraries() { return tool::installed(installation::libraries_from_here); }
 
 /// `-Xlinker` is the one spelling that GCC, Clang and nvcc share.
 Command library_folder(const fs::path& folder) {
@@ -38,9 +39,8 @@ Toolchain::Toolchain(const CommandLine& line, fs::path scratch)
       cuda_ = found->parent_path().parent_path();
     }
   }
-  if (line.dialect == Dialect::xmp && installation::mpi_libraries.empty()) {
-    throw std::runtime_error(
-        "--xmp needs MPI, and this Heddle was built without it; see heddle info");
+  if (line.dialect == Dialect::xmp && !fs::exists(libraries() / "libheddle-xmp.so")) {
+    throw std::runtime_error("--xmp needs MPI; install heddle-mpi, or build Heddle with MPI");
   }
 }
 
@@ -90,12 +90,12 @@ Command Toolchain::compile_flags(bool for_nvcc, bool needs_openmp) const {
 }
 
 Command Toolchain::link_flags() const {
-  const fs::path libraries = tool::installed(installation::libraries_from_here);
-  Command flags = library_folder(libraries);
-  if (line_.dialect != Dialect::none) {
-    append(flags, library_folder(libraries / "heddle/openmp"));
+  Command flags;
+  if (line_.dialect != Dialect::none) {  // First, since the prefix may have GCC's libgomp too.
+    append(flags, library_folder(libraries() / "heddle/openmp"));
     flags.emplace_back("-l:libgomp.so.1");
   }
+  append(flags, library_folder(libraries()));
   if (line_.dialect == Dialect::xmp) {
     flags.emplace_back("-lheddle-xmp");
     for (const std::string& library : words_of(installation::mpi_libraries)) {

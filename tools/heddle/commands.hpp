@@ -5,7 +5,6 @@
 #include <limits>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace heddle::tool {
@@ -45,10 +44,6 @@ std::string demo_names();
 
 /// Replaces this process with the demo.
 [[noreturn]] void run_demo(const std::string& name, std::vector<std::string> arguments);
-
-/// Replaces this process with the program behind a subcommand. `part` is as in `heddle info`.
-[[noreturn]] void run_tool(std::string_view part, std::string_view program,
-                           std::vector<std::string> words);
 
 struct Launch {
   std::vector<std::string> command;

@@ -5,7 +5,7 @@
 
 #include "build.hpp"
 #include "commands.hpp"
-#include "process.hpp"
+#include "parts.hpp"
 
 namespace heddle::tool {
 namespace {
@@ -30,13 +30,7 @@ void run_demo(const std::string& name, std::vector<std::string> arguments) {
   if (part == build::parts.end()) {
     throw error(fmt::format("there is no demo \"{}\"; the demos are {}", name, demo_names()));
   }
-  if (!part->missing.empty()) {
-    throw error(
-        fmt::format("the demo {} was not built; install {}, and build again", name, part->missing));
-  }
-  const std::string program = installed(build::demos_from_bin) / name;
-  arguments.insert(arguments.begin(), program);
-  throw error(fmt::format("cannot run {}: {}", program, become(arguments).message()));
+  run_part(part->name, std::move(arguments));
 }
 
 }  // namespace heddle::tool

@@ -7,6 +7,7 @@
 #include "build.hpp"
 #include "commands.hpp"
 #include "devices/loader.hpp"
+#include "parts.hpp"
 #include "platform/cpus.hpp"
 #include "platform/fence.hpp"
 #include "platform/settings.hpp"
@@ -51,6 +52,13 @@ void add_devices(Json& info) {
   }
 }
 
+Json describe(const build::Part& part) {
+  const bool is_built = part.missing.empty();
+  const bool is_there = is_installed(part);
+  const std::string_view lacking = is_built ? part.package : part.missing;
+  return {{"built", is_built}, {"installed", is_there}, {"install", is_there ? "" : lacking}};
+}
+
 Json gather() {
   const std::optional<double> quota = platform::cpu_quota();
   Json info{{"version", build::version},
@@ -60,8 +68,7 @@ Json gather() {
             {"membarrier", platform::enable_process_fence()}};
   add_devices(info);
   for (const build::Part& part : build::parts) {
-    info["parts"][std::string(part.name)] = {{"built", part.missing.empty()},
-                                             {"install", part.missing}};
+    info["parts"][std::string(part.name)] = describe(part);
   }
   for (const platform::Setting& setting : platform::setting_table()) {
     const std::optional<std::string> given = platform::given_value(setting);
@@ -94,12 +101,8 @@ void print_text(const Json& info) {
   }
 
   fmt::print("\nParts\n");
-  for (const auto& [name, part] : info["parts"].items()) {
-    const std::string state =
-        part["built"].get<bool>()
-            ? "built"
-            : "left out; install " + text(part["install"]) + ", and build again";
-    fmt::print("  {:<21} {}\n", name, state);
+  for (const build::Part& part : build::parts) {
+    fmt::print("  {:<21} {}\n", part.name, is_installed(part) ? "installed" : remedy_for(part));
   }
 
   fmt::print("\nSettings\n");

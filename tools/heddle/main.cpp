@@ -7,6 +7,7 @@
 
 #include "build.hpp"
 #include "commands.hpp"
+#include "parts.hpp"
 
 namespace {
 
@@ -107,7 +108,7 @@ int run(int argc, char** argv) {
 
   bool json = false;
   CLI::App* info =
-      app.add_subcommand("info", "Show the cores, the devices, the parts built and the settings");
+      app.add_subcommand("info", "Show the cores, the devices, the parts and the settings");
   info->add_flag("--json", json, "Print one JSON object");
   info->callback([&] { tool::print_info(json); });
 
@@ -134,13 +135,13 @@ int run(int argc, char** argv) {
     tool::run_demo(words[1], {words.begin() + 2, words.end()});
   }
   if (!words.empty() && (words[0] == "cc" || words[0] == "c++")) {
-    tool::run_tool("heddle cc", "compile", words);
+    tool::run_part("heddle cc", words);
   }
   if (!words.empty() && words[0] == "flow") {
-    tool::run_tool("heddle flow", "flow", {words.begin() + 1, words.end()});
+    tool::run_part("heddle flow", {words.begin() + 1, words.end()});
   }
   if (!words.empty() && words[0] == "psy") {
-    tool::run_tool("heddle psy", "psy", {words.begin() + 1, words.end()});
+    tool::run_part("heddle psy", {words.begin() + 1, words.end()});
   }
   if (!words.empty() && words[0] == "run") {
     launch_wanted.command = take_command(*launch, words);

@@ -9,7 +9,8 @@ foreach(name FortranParser FortranCommon FortranDecimal LLVMFrontendOpenMP LLVMF
     set(has_flang FALSE)
   endif()
 endforeach()
-heddle_part("heddle psy" has_flang "libflang-19-dev llvm-19-dev")
+heddle_part("heddle psy" has_flang "libflang-19-dev llvm-19-dev"
+            PACKAGE heddle-psy FILE ${CMAKE_INSTALL_LIBEXECDIR}/heddle/tools/psy)
 if(NOT has_flang)
   return()
 endif()

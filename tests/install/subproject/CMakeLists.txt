@@ -1,0 +1,25 @@
+# A user's project, which fetches Heddle from REPOSITORY. It notes its settings before and after.
+cmake_minimum_required(VERSION 3.25)
+project(user VERSION 7 LANGUAGES CXX)
+find_package(Threads REQUIRED)
+find_package(Git REQUIRED)
+enable_testing()
+
+function(describe_settings result)
+  get_cmake_property(names CACHE_VARIABLES)
+  list(FILTER names EXCLUDE REGEX "^(HEDDLE|heddle|FETCHCONTENT)_")
+  foreach(name IN LISTS names ITEMS CMAKE_CXX_STANDARD CMAKE_POSITION_INDEPENDENT_CODE)
+    string(APPEND text "${name}=${${name}}\n")
+  endforeach()
+  get_directory_property(options COMPILE_OPTIONS)
+  file(WRITE ${PROJECT_BINARY_DIR}/${result}.txt "${text}${options}")
+endfunction()
+
+describe_settings(before)
+include(FetchContent)
+FetchContent_Declare(heddle GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+FetchContent_MakeAvailable(heddle)
+describe_settings(after)
+
+add_executable(user ${SOURCE})
+target_link_libraries(user PRIVATE heddle::heddle)
