@@ -39,6 +39,9 @@ class Dice {
   std::mt19937 engine_;
 };
 
+/// Descriptions that tests have changed. They must outlast the domains that have seen them.
+inline std::deque<detail::kernel_info> changed_kernels;
+
 /// Runs `trial` with TEST_SEED, or with a new seed, and those after it.
 inline void for_seeds(int count, const std::function<void(Dice&)>& trial) {
   const char* const given = std::getenv("TEST_SEED");
@@ -48,7 +51,9 @@ inline void for_seeds(int count, const std::function<void(Dice&)>& trial) {
   for (unsigned seed = first; seed < first + static_cast<unsigned>(count); ++seed) {
     SCOPED_TRACE("TEST_SEED=" + std::to_string(seed));
     Dice dice(seed);
+    const std::size_t older = changed_kernels.size();
     trial(dice);
+    changed_kernels.resize(older);
   }
 }
 
@@ -64,11 +69,10 @@ class AnyCall {
     std::copy_n(call.scalars, kernel_->scalar_bytes, std::back_inserter(scalars_));
   }
 
-  /// The kernel gets a changed description, which lasts for good.
+  /// The kernel gets a changed description, which lasts to the end of the trial, if any.
   AnyCall& change(const std::function<void(detail::kernel_info&)>& edit) {
-    static std::deque<detail::kernel_info> changed;
-    edit(changed.emplace_back(*kernel_));
-    kernel_ = &changed.back();
+    edit(changed_kernels.emplace_back(*kernel_));
+    kernel_ = &changed_kernels.back();
     return *this;
   }
 

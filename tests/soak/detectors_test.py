@@ -39,10 +39,10 @@ class Detectors(Case):
         self.assertEqual(self.rounds, 3)
         self.assertIsNone(self.examine("FillsACache", rounds=None))
 
-    def test_each_round_has_the_next_seed_and_a_wrong_result_ends_them(self):
-        self.assertRegex(self.examine("FailsAtSeed12", rounds=5), "^wrong result")
+    def test_each_round_has_its_own_seed_and_a_wrong_result_ends_them(self):
+        self.assertRegex(self.examine("FailsAtSeed210", rounds=5), "^wrong result")
         self.assertEqual(self.rounds, 2)
-        self.assertRegex(self.examine("FailsAtSeed12", rounds=None), "^wrong result")
+        self.assertRegex(self.examine("FailsAtSeed210", rounds=None), "^wrong result")
 
     def test_a_crash(self):
         self.assertEqual(self.examine("Crashes"), "crash: Aborted")

@@ -60,7 +60,7 @@ class Rounds : public testing::EmptyTestEventListener {
  private:
   void OnTestIterationStart(const testing::UnitTest& /*tests*/, int round) override {
     std::snprintf(variable_.data(), variable_.size(), "TEST_SEED=%lu",
-                  first_seed_ + static_cast<unsigned long>(round));
+                  first_seed_ + (seeds_per_round * static_cast<unsigned long>(round)));
   }
 
   void OnTestIterationEnd(const testing::UnitTest& tests, int /*round*/) override {
@@ -69,6 +69,8 @@ class Rounds : public testing::EmptyTestEventListener {
       record_usage_of_other_nodes();
     }
   }
+
+  static constexpr unsigned long seeds_per_round = 100;  // Some tests count on from theirs.
 
   unsigned long first_seed_;
   // It is part of the environment. setenv would keep every value that it was ever given.

@@ -35,7 +35,7 @@ TEST_F(Specimen, IsHealthy) {
   EXPECT_EQ(heddle::parallel_reduce(0, 100, 0, identity, std::plus{}), 4950);
 }
 
-TEST_F(Specimen, FailsAtSeed12) { EXPECT_NE(seed(), 12); }
+TEST_F(Specimen, FailsAtSeed210) { EXPECT_NE(seed(), 210); }
 
 TEST_F(Specimen, Crashes) { std::abort(); }
 

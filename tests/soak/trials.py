@@ -163,8 +163,12 @@ def draw(build: Build, kind: str, seed: int, is_long_lived: bool) -> Trial:
     trial.settings = common_settings(build) | drawn | trial.settings
     if dice.random() < 0.25:
         trial.launcher.append(build.programs["without_membarrier"])
-    trial.rounds = None if is_long_lived else dice.randint(1, 5)
-    # LeakSanitizer has its own heap, of which mallinfo knows nothing.
-    if trial.can_seek_leaks and not is_long_lived and dice.random() < 0.5:
+    if is_long_lived:
+        trial.rounds = None
+        # What malloc's threads have freed and kept would count as live.
+        trial.settings["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0"
+        return trial
+    trial.rounds = dice.randint(1, 5)
+    if trial.can_seek_leaks and dice.random() < 0.5:
         trial.launcher += leak_seeker(build)
     return trial
