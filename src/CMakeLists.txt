@@ -141,7 +141,7 @@ if(has_fortran)
 endif()
 
 if(HEDDLE_MPI)
-  heddle_part("clusters and distributed arrays" MPI_CXX_FOUND libopenmpi-dev
+  heddle_part("clusters and arrays" MPI_CXX_FOUND libopenmpi-dev
               PACKAGE heddle-mpi FILE ${CMAKE_INSTALL_LIBDIR}/libheddle-array.so)
 endif()
 if(HEDDLE_MPI AND MPI_CXX_FOUND)  # The parent of a subproject may have found it for itself.
