@@ -28,4 +28,4 @@ set_target_properties(heddle_flow_rank PROPERTIES
   INSTALL_RPATH $ORIGIN/${libraries_from_tools} INSTALL_RPATH_USE_LINK_PATH ON)
 set_target_properties(heddle_workflow heddle_coordinator heddle_flow_rank
                       PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-install(TARGETS heddle_flow_rank DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/heddle/tools)
+install(TARGETS heddle_flow_rank DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/heddle/tools COMPONENT heddle-flow)

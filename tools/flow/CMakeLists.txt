@@ -3,7 +3,8 @@ if(pugixml_FOUND AND TARGET heddle_flow_rank AND TARGET heddle_compile)
   set(has_workflows TRUE)
 endif()
 heddle_part("heddle flow" has_workflows
-            "libpugixml-dev libxxhash-dev libopenmpi-dev libclang-19-dev tao-pegtl-dev")
+            "libpugixml-dev libxxhash-dev libopenmpi-dev libclang-19-dev tao-pegtl-dev"
+            PACKAGE heddle-flow FILE ${CMAKE_INSTALL_LIBEXECDIR}/heddle/tools/flow)
 if(NOT has_workflows)
   return()
 endif()
@@ -34,4 +35,4 @@ target_link_options(heddle_flow PRIVATE LINKER:--as-needed)
 add_dependencies(heddle_flow heddle_flow_rank heddle_compile)
 set_target_properties(heddle_flow PROPERTIES OUTPUT_NAME flow INSTALL_RPATH_USE_LINK_PATH ON
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/heddle/tools)
-install(TARGETS heddle_flow DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/heddle/tools)
+install(TARGETS heddle_flow DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/heddle/tools COMPONENT heddle-flow)
