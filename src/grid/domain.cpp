@@ -9,6 +9,7 @@
 #include "array/text.hpp"
 #include "grid/device_work.hpp"
 #include "platform/launch.hpp"
+#include "sched/observation.hpp"
 #include "sched/roster.hpp"
 
 namespace heddle::grids {
@@ -77,6 +78,14 @@ void Domain::run_device_queue() {
   }
   device_queue_.erase_front(device_queue_.size());
   drop_retired();
+}
+
+void await_halos(std::span<transfer> exchanges) {
+  if (!exchanges.empty()) {
+    sched::trace(sched::Event::wait, 0, sched::Reason::data);  // With no scope, it is for halos.
+    std::ranges::for_each(exchanges, &transfer::wait);
+    sched::trace(sched::Event::resume);
+  }
 }
 
 std::string exact_text(double number) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/array/node_grid.hpp>
+#include <heddle/array/transfer.hpp>
 #include <heddle/grid/field.hpp>
 #include <memory>
 #include <span>
@@ -121,5 +122,8 @@ std::shared_ptr<Field> share(std::unique_ptr<Field> field, std::shared_ptr<Domai
 
 /// The shortest that reads back as the same number.
 [[nodiscard]] std::string exact_text(double number);
+
+/// A trace does not count that time as work.
+void await_halos(std::span<transfer> exchanges);
 
 }  // namespace heddle::grids

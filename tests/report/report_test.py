@@ -56,6 +56,52 @@ class Verdicts(WithFiles):
         self.assertIn("200 tasks", summary)
 
 
+class Workflows(WithFiles):
+    def on_two_ranks(self):
+        """Each has two workers, of which only the first ever works."""
+        trace = Trace(workers=4)
+        trace.site("model")
+        trace.threads = [written.Stream(), written.Stream()]
+        for rank, thread in enumerate(trace.threads):
+            thread.add(0, "thread", 0, 0, rank + 1, 2)
+            thread.spawn(0, 100 + rank)
+            thread.add(0, "start", 100 + rank)
+        return trace
+
+    def shares_in(self, report):
+        return {finding["id"]: round(finding["share"], 6) for finding in report["findings"]}
+
+    def test_a_rank_with_no_task_loses_all_its_workers(self):
+        trace = self.on_two_ranks()
+        trace.threads[0].add(100, "end")
+        trace.threads[1].add(20, "end")
+        report = self.report(trace.finish(100))
+        self.assertEqual((report["workers"], report["ranks"]), (4, 2))
+        self.assertEqual(self.shares_in(report), {"idle_ranks": 0.4, "too_little_parallelism": 0.3})
+        lanes = [(lane["name"], lane["working"]) for lane in report["lanes"]]
+        self.assertEqual(
+            lanes,
+            [
+                ("rank 0", 0.1),
+                ("rank 0 worker 0", 0.1),
+                ("rank 1", 0.02),
+                ("rank 1 worker 0", 0.02),
+            ],
+        )
+
+    def test_a_wait_for_halos_is_no_work(self):
+        trace = self.on_two_ranks()
+        trace.threads[1].add(20, "wait", 0, written.FOR_DATA)
+        trace.threads[1].add(100, "resume")
+        for thread in trace.threads:
+            thread.add(100, "end")
+        report = self.report(trace.finish(100))
+        self.assertAlmostEqual(report["work"], 0.12)
+        self.assertEqual(
+            (report["verdict"], self.shares_in(report)["halo_waits"]), ("halo_waits", 0.6)
+        )
+
+
 class KnownGraphs(WithFiles):
     def test_a_diamond_with_overlapping_regions(self):
         report = self.assert_work_and_path(written.diamond(), 100, 80)

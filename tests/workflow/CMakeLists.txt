@@ -18,6 +18,6 @@ function(heddle_workflow_test topic)
 endfunction()
 
 heddle_workflow_test(failures $<TARGET_FILE:full_disk>)
-foreach(topic check components examples run)
+foreach(topic check components ensemble examples run)
   heddle_workflow_test(${topic})
 endforeach()

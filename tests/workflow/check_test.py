@@ -193,6 +193,22 @@ compute use(1 / 4.0); compute use(-2e3);"""
         numbers = (12, 13, 14, 100, 101, 111, 20)
         self.assertEqual(calls, [f"count({n})" for n in numbers] + ["use(0.25)", "use(-2000.0)"])
 
+    def test_defaults_of_definitions(self):
+        def check(defaults, *options):
+            graph = "<graph>seq (i := 1; N) do compute wide(); enddo</graph>"
+            self.write("app.query", f"<application>{defaults}{graph}</application>")
+            return self.flow("check", "--ranks", 2, *options)
+
+        self.component("wide", nodes="GANG")
+        both = '<default name="N" value="1"/><default name="GANG" value="3"/>'
+        self.assert_fails(check(both), "needs a gang of 3")
+        result = check(both + '<default name="UNUSED" value="0"/>', "-DGANG=2")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertNotIn("warning", result.stderr)
+        self.assert_fails(check(both + both), "app.query:1:", "no other has, and not 'N'")
+        self.assert_fails(check('<default name="a b" value="1"/>'), "a name as in C")
+        self.assert_fails(check('<default name="N"/>'), "value")
+
     def test_definitions(self):
         self.component("pass", "n:integer:in")
         graph = (

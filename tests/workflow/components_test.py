@@ -98,6 +98,23 @@ const heddle::task set{"set", heddle::opencl([](heddle::opencl_queue& queue,
         self.application("compute on_device(x);", "x:integer:out")
         self.assertEqual(self.scalars("--ranks", 1, HEDDLE_DEVICES="opencl"), {"x": "42"})
 
+    def test_components_in_one_process_may_use_the_same_names(self):
+        header = """<header>#include <heddle/heddle.hpp>
+inline int number = {};
+inline const heddle::task get{{"get", heddle::cpu([](int& x) {{ x = number; }})}};</header>"""
+        source = "heddle::scope tasks; tasks.spawn(get, heddle::out(x));"
+        for name, number in (("one", 1), ("two", 2)):
+            self.component(name, "x:integer:out", source, lang="CXX", inside=header.format(number))
+        graph = "compute one(a); compute two(b); compute one(c);"
+        self.application(graph, "a:integer:out b:integer:out c:integer:out")
+        self.assertEqual(self.scalars("--ranks", 1), {"a": "1", "b": "2", "c": "1"})
+
+    def test_openmp_gets_as_many_threads_as_the_pool_has(self):
+        header = "<header>#include <omp.h></header>"
+        self.component("ask", "n:integer:out", "n = omp_get_max_threads();", inside=header)
+        self.application("compute ask(n);", "n:integer:out")
+        self.assertEqual(self.scalars("--ranks", 2, HEDDLE_THREADS=5), {"n": "5"})
+
     def test_types_of_the_users_own(self):
         self.write("parts/types/Pair.xmptype.h", COMPLEX_TYPE)
         self.write("parts/types/Words.type.hh", WORDS_TYPE)

@@ -178,8 +178,46 @@ class Options(Project):
         )
         self.assertGreater((self.folder / "run.html").stat().st_size, 10000)
         figures = json.loads(self.output(HEDDLE, "report", "run.trace", "--json"))
-        self.assertEqual((figures["workers"], figures["tasks"]), (2, 16))
+        self.assertEqual((figures["workers"], figures["tasks"]), (2, 24))
         self.assertGreaterEqual(figures["critical_path"], 0.08)
+
+    def test_a_report_covers_every_job_of_a_run(self):
+        """The first job records nothing, and the second is killed amid OpenMP tasks."""
+        source = """#pragma omp parallel num_threads(2)
+#pragma omp single
+for (int k = 0; k < 5; k++) {
+  #pragma omp task
+  if (i == 3 && remove("crash") == 0) { usleep(400000); raise(SIGKILL); }
+}
+if (i == 2 && remove("stop") == 0) exit(3);"""
+        header = "<header>#include <signal.h>\n#include <unistd.h></header>"
+        self.component("step", "i:integer:in", source, inside=header)
+        self.application("seq (i := 1; 4) do compute step(i); enddo")
+        self.write("stop", "")
+        self.write("crash", "")
+        self.assert_fails(self.flow("run", "--retries", 0, "--ranks", 1), "status 3")
+        self.succeed("--resume", "--report", "run.html", "--ranks", 2, HEDDLE_THREADS=2)
+
+        def report():
+            figures = json.loads(self.output(HEDDLE, "report", "run.trace", "--json"))
+            for lane in figures["lanes"]:
+                times = [lane[state] for state in ("working", "idle", "barrier", "lock", "asleep")]
+                self.assertAlmostEqual(sum(times), figures["seconds"], msg=lane)
+            counts = {kind["name"]: kind["count"] for kind in figures["kinds"]}
+            regions = sum(count for name, count in counts.items() if name.startswith("single in"))
+            return figures["command"], counts["step"], regions, figures["seconds"]
+
+        whole_run = report()
+        self.assertEqual(whole_run[:3], ("workflow test, in 3 jobs", 6, 4))
+        self.assertGreater(whole_run[3], 0.1)
+        self.succeed("--resume", "--report", "run.html")
+        self.assertEqual(report(), whole_run)
+
+        next(self.folder.glob("out/.heddle/jobs/1/0.*")).write_text("damaged")
+        self.assertIn("leaves out", self.succeed("--resume", "--report", "run.html").stderr)
+        self.assertEqual(report()[:2], whole_run[:2])
+        self.succeed("--report", "run.html")
+        self.assertEqual(report()[:3], ("workflow test", 4, 4))
 
 
 if __name__ == "__main__":

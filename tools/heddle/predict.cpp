@@ -7,6 +7,7 @@
 #include "commands.hpp"
 #include "platform/errors.hpp"
 #include "report/prediction.hpp"
+#include "report/report.hpp"
 #include "report/text.hpp"
 #include "simulation.hpp"
 
@@ -25,8 +26,7 @@ void print_curve(const nlohmann::ordered_json& result) {
 
 void print_prediction(const report::Run& run, const nlohmann::ordered_json& result) {
   fmt::print("Recorded: {} on {}{}{}\n", time_text(report::seconds(run.length)),
-             report::count_text(run.workers, "worker"),
-             run.ranks > 1 ? " and " + report::count_text(run.ranks - 1, "other rank") : "",
+             report::count_text(run.workers, "worker"), report::ranks_text(run),
              run.is_partial ? ", in a partial trace" : "");
   if (result.contains("clusters")) {
     print_clusters(result);

@@ -86,6 +86,8 @@ class PerfettoWriter {
         return slice("wait", R"("lock")", "");
       case Mark::Type::region:
         return slice("region", titles_[mark.detail], "");
+      case Mark::Type::call:
+        return slice("call", titles_[run_.tasks[mark.detail].name], "");
       case Mark::Type::transfer:
         return slice("transfer", R"("transfer")", fmt::format(R"("bytes":{})", mark.detail));
       case Mark::Type::steal:

@@ -36,8 +36,8 @@ void Ledger::advance(Nanoseconds time) noexcept {
   unattributed_[index_of(Cause::idle_ranks)].busy -=
       length * static_cast<double>(counts.unassigned);
 
-  const bool others_could_work =
-      counts.ready > 0 || counts.absent > 0 || counts.on_devices > 0 || counts.transfers > 0;
+  const bool others_could_work = counts.ready > 0 || counts.absent > 0 || counts.on_devices > 0 ||
+                                 counts.transfers > 0 || counts.awaiting_halos > 0;
   if (counts.working == 0 || others_could_work) {
     add_unattributed(length);
     return;
@@ -53,6 +53,8 @@ void Ledger::add_unattributed(double length) noexcept {
     cause = Cause::devices;
   } else if (counts.transfers > 0) {
     cause = Cause::transfers;
+  } else if (counts.awaiting_halos > 0) {
+    cause = Cause::halos;
   } else if (counts.ready <= 0 && counts.in_teams > 0) {
     cause = Cause::barriers;
   }

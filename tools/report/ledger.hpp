@@ -49,6 +49,7 @@ class Ledger {
     std::ptrdiff_t blocked = 0;
     std::ptrdiff_t on_devices = 0;
     std::ptrdiff_t transfers = 0;
+    std::ptrdiff_t awaiting_halos = 0;
     std::ptrdiff_t unassigned = 0;  // The workers of a workflow's ranks that have no task.
 
     /// Those whose time is work, or has a cause of its own.

@@ -71,7 +71,8 @@ std::vector<Id> Run::lanes_in_order() const {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [this](Id id) {
     const Lane& lane = lanes[id];
-    return std::tuple(lane.type, lane.rank, lane.name.size(), std::string_view(lane.name), id);
+    const Lane::Type type = lane.type == Lane::Type::rank ? Lane::Type::worker : lane.type;
+    return std::tuple(type, lane.rank, lane.name.size(), std::string_view(lane.name), id);
   });
   return order;
 }

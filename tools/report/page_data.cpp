@@ -119,9 +119,14 @@ class PageData {
       }
     }
     for (const Mark& mark : run_.marks) {
-      if (mark.type == Mark::Type::transfer && window_.shows(mark.start, mark.length)) {
-        visit(mark.lane,
-              Bar{mark.start, mark.start + mark.length, mark.length, mark.length, transfer_kind});
+      Bar bar{mark.start, mark.start + mark.length, mark.length, mark.length, transfer_kind};
+      if (mark.type == Mark::Type::call) {
+        bar.task = static_cast<Id>(mark.detail);
+        bar.kind = rank_of(run_.tasks[bar.task].name);
+      }
+      const bool is_bar = mark.type == Mark::Type::transfer || mark.type == Mark::Type::call;
+      if (is_bar && window_.shows(mark.start, mark.length)) {
+        visit(mark.lane, bar);
       }
     }
   }

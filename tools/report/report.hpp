@@ -42,6 +42,8 @@ struct Window {
   }
 };
 
+/// What follows the number of workers, such as " of 2 ranks".
+std::string ranks_text(const Run& run);
 std::string summary_text(const Report& report);
 std::string summary_json(const Report& report);
 

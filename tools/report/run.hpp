@@ -75,18 +75,18 @@ enum class State : std::uint8_t { working, idle, barrier, lock, asleep };
 inline constexpr std::array state_names{"working", "idle", "barrier", "lock", "asleep"};
 
 struct Lane {
-  enum class Type : std::uint8_t { worker, device, remote_worker, remote_device, link };
+  enum class Type : std::uint8_t { worker, device, remote_worker, remote_device, link, rank };
 
   Type type = Type::worker;
   std::string name{};
   std::array<Nanoseconds, state_names.size()> times{};
   std::size_t steals = 0;
-  std::size_t rank = 0;  // Of a workflow's worker.
+  std::size_t rank = 0;  // In a workflow.
 };
 
 /// Anything else that has a place on the timeline.
 struct Mark {
-  enum class Type : std::uint8_t { sleep, barrier, lock, steal, region, queued, transfer };
+  enum class Type : std::uint8_t { sleep, barrier, lock, steal, region, queued, transfer, call };
 
   Type type = Type::sleep;
   Id lane = 0;
@@ -105,6 +105,7 @@ enum class Cause : std::uint8_t {
   barriers,
   locks,
   transfers,
+  halos,
   idle_ranks,
   devices,
 };
@@ -138,7 +139,7 @@ struct Run {
   [[nodiscard]] const Loss& loss(Cause cause) const {
     return losses[static_cast<std::size_t>(cause)];
   }
-  /// Workers, then devices, then the other ranks, then the links.
+  /// Workers, then devices, then the other ranks, then the links. A workflow's rank heads its own.
   [[nodiscard]] std::vector<Id> lanes_in_order() const;
   /// The workers' time, used or not.
   [[nodiscard]] double capacity() const { return seconds(length) * static_cast<double>(workers); }

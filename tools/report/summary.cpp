@@ -43,13 +43,6 @@ std::string kinds_text(const Report& report) {
   return text;
 }
 
-std::string ranks_text(const Run& run) {
-  if (run.is_workflow) {
-    return " of " + count_text(run.ranks, "rank");
-  }
-  return run.ranks > 1 ? " and " + count_text(run.ranks - 1, "other rank") : "";
-}
-
 Json lane_json(const Lane& lane) {
   Json entry{{"name", lane.name}, {"steals", lane.steals}};
   for (std::size_t state = 0; state < state_names.size(); ++state) {
@@ -115,6 +108,13 @@ std::vector<std::string> Report::caveats() const {
     all.emplace_back("For source lines, compile with -g and install libdw1.");
   }
   return all;
+}
+
+std::string ranks_text(const Run& run) {
+  if (run.is_workflow) {
+    return " of " + count_text(run.ranks, "rank");
+  }
+  return run.ranks > 1 ? " and " + count_text(run.ranks - 1, "other rank") : "";
 }
 
 std::string summary_text(const Report& report) {

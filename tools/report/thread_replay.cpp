@@ -156,8 +156,23 @@ void ThreadReplay::push(Frame frame) {
 }
 
 void ThreadReplay::pop() {
+  if (frames_.size() == 1 && crew_ > 0) {
+    stage_.ledger.counts.unassigned += crew_;
+    mark_call(frames_.back().task);
+  }
   frames_.pop_back();
-  stage_.ledger.counts.unassigned += frames_.empty() ? crew_ : 0;
+}
+
+/// The rank's own lane shows a workflow's task whole, however its insides break it up.
+void ThreadReplay::mark_call(Id task) {
+  Run& run = stage_.run;
+  const std::size_t rank = run.lanes[lane_].rank;
+  const Id lane = stage_.lane_of(Lane::Type::rank, rank, "rank " + std::to_string(rank));
+  const Nanoseconds start = run.strands[run.tasks[task].first_strand].start;
+  const Nanoseconds length = stage_.ledger.now() - start;
+  run.lanes[lane].rank = rank;
+  run.lanes[lane].times[static_cast<std::size_t>(State::working)] += length;
+  run.marks.push_back({Mark::Type::call, lane, start, length, task});
 }
 
 void ThreadReplay::end() {
@@ -185,7 +200,8 @@ void ThreadReplay::end() {
 void ThreadReplay::wait(const Cursor& event) {
   Wait wait{.reason = static_cast<Reason>(event.field_below(1, trace::reason_limit)),
             .scope = event.field(0)};
-  if (wait.reason == Reason::data) {
+  wait.is_for_halos = wait.reason == Reason::data && wait.scope == 0;
+  if (wait.reason == Reason::data && !wait.is_for_halos) {
     wait.awaited = stage_.graph.conflicts(wait.scope, event.accesses());
   }
   if (is_running()) {
@@ -223,6 +239,7 @@ void ThreadReplay::begin_wait(Wait wait) {
   }
   stage_.ledger.counts.in_teams += wait.reason == Reason::barrier ? 1 : 0;
   stage_.ledger.counts.locked += is_for_lock(wait.reason) ? 1 : 0;
+  stage_.ledger.counts.awaiting_halos += wait.is_for_halos ? 1 : 0;
   frame.follows_spawn = frame.follows_spawn && wait.reason == Reason::room;
   frame.wait = std::move(wait);
 }
@@ -238,6 +255,7 @@ void ThreadReplay::end_wait() {
   const Wait wait = *std::exchange(frame.wait, std::nullopt);
   Ledger::Counts& counts = stage_.ledger.counts;
   victim_.reset();
+  counts.awaiting_halos -= wait.is_for_halos ? 1 : 0;
   if (wait.reason == Reason::barrier) {
     --counts.in_teams;
     pass_barrier(frame, wait);

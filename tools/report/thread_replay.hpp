@@ -72,6 +72,7 @@ class ThreadReplay {
     std::vector<Id> awaited{};
     std::shared_ptr<Fork> fork{};  // If it waits for its own loop or region.
     std::size_t barrier = 0;
+    bool is_for_halos = false;
   };
 
   /// A task that has begun on this thread.
@@ -108,6 +109,7 @@ class ThreadReplay {
   void keep_time() noexcept;
   void push(Frame frame);
   void pop();
+  void mark_call(Id task);
   void open_strand();
   /// `next` is the name of what it goes on to create, if anything.
   void close_strand(Id next = Catalogue::program_name, std::optional<Cause> cause = {});

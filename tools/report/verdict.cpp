@@ -34,15 +34,11 @@ class Judge {
     if (std::optional<Finding> crowding = too_many_threads()) {
       return {*crowding};  // It distorts every other figure.
     }
-    std::vector all{overhead(),
-                    too_little_parallelism(),
-                    serial_section(),
-                    slow_creator(),
-                    imbalance(),
-                    barrier_waits(),
-                    lock_waits(),
-                    transfers(),
-                    run_.is_workflow ? ranks_without_tasks() : idle_ranks()};
+    std::vector all{overhead(),       too_little_parallelism(),
+                    serial_section(), slow_creator(),
+                    imbalance(),      barrier_waits(),
+                    lock_waits(),     transfers(),
+                    halo_waits(),     run_.is_workflow ? ranks_without_tasks() : idle_ranks()};
     std::ranges::sort(all, std::greater{}, &Finding::share);
     double total = 0;
     for (const Finding& finding : all) {
@@ -355,6 +351,16 @@ class Judge {
                       : "Keep data on the device with wait(heddle::noflush), declare what a task "
                         "overwrites as out, use larger tiles, or raise HEDDLE_DEVICE_MEMORY.",
         .share = share_of(Cause::transfers)};
+  }
+
+  [[nodiscard]] Finding halo_waits() const {
+    return {.id = "halo_waits",
+            .title = "Waits for halos",
+            .evidence = cost_of(Cause::halos) + " passed while a grid waited for another rank.",
+            .advice =
+                "Spread each grid over fewer ranks, with more workers each, and see that no rank "
+                "shares its cores or has more to do than the others.",
+            .share = share_of(Cause::halos)};
   }
 
   [[nodiscard]] Finding nothing_wrong() const {

@@ -104,7 +104,7 @@ class ItemLoop {
       run_stage(stage, is_parallel, &Route::Patch::needs_no_halo);
       std::erase_if(exchanges, [](transfer& each) { return each.test(); });
     }
-    std::ranges::for_each(exchanges, &transfer::wait);
+    await_halos(exchanges);
     for (std::size_t stage = 0; stage < route_.stages.size(); ++stage) {
       run_stage(stage, is_parallel,
                 [&](const Route::Patch& patch) { return stage >= early || !patch.needs_no_halo; });

@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "grid/staggered/staggered.hpp"
-#include "sched/observation.hpp"
 
 namespace heddle::grids {
 namespace {
@@ -15,15 +14,6 @@ bool is_clean(const GridField& field, Parts parts, const Reach& need) {
     return (parts & part) == 0 || (clean | need) == clean;
   };
   return covers(core, field.clean.of_core) && covers(rim, field.clean.of_rim);
-}
-
-/// To a trace, that time is no work.
-void await_halos(std::vector<transfer>& exchanges) {
-  if (!exchanges.empty()) {
-    sched::trace(sched::Event::wait, 0, sched::Reason::room);
-    std::ranges::for_each(exchanges, &transfer::wait);
-    sched::trace(sched::Event::resume);
-  }
 }
 
 class Pass {

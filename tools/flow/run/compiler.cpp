@@ -84,11 +84,12 @@ class Build {
     return std::nullopt;
   }
 
-  pid_t start(Children& children) const {
+  pid_t start(Children& children, const Command& cxx_flags) const {
     const fs::path source = cache_ / (key_ + (own_.language == Language::cxx ? ".cpp" : ".c"));
     files::write_whole(source, text_);
     Command words = command();
     words.insert(words.begin() + 2, source);
+    append(words, own_.language == Language::cxx ? cxx_flags : Command());
     append(words, {"-o", draft("so"), "-MMD", "-MF", draft("d"), "-Xlinker",
                    "--dependency-file=" + draft("ld")});
     return children.start(words, folder_);
@@ -215,6 +216,15 @@ class Build {
   std::string key_;
 };
 
+/// GCC would give all the components in a process one copy of each inline variable of one name.
+/// Clang does not, and refuses the flag.
+Command flags_for_own_statics(Children& children) {
+  const std::string flag = "-fno-gnu-unique";
+  const bool is_known = directives::find_program("c++") &&
+                        children.run({"c++", flag, "-E", "-xc++", "/dev/null"}).status == 0;
+  return is_known ? Command{flag} : Command();
+}
+
 std::string failure_of(const Build& build, const Graph& graph, const std::string& output,
                        const fs::path& log) {
   const auto call = std::ranges::find(graph.calls, &build.component, [](const Graph::Call& one) {
@@ -242,12 +252,13 @@ Libraries compile(const Workflow& workflow, const fs::path& cache, const fs::pat
       missing.push_back(std::move(build));
     }
   }
+  const Command cxx_flags = missing.empty() ? Command() : flags_for_own_statics(children);
   directives::Faults faults;
   std::map<pid_t, const Build*> running;
   for (auto next = missing.begin(); next != missing.end() || !running.empty();) {
     if (next != missing.end() && std::ssize(running) < platform::default_worker_count()) {
       fmt::print(stderr, "Compiling {}\n", shown(next->component.name));
-      running[next->start(children)] = &*next;
+      running[next->start(children, cxx_flags)] = &*next;
       ++next;
     } else if (const auto ending = children.await(std::chrono::seconds(1))) {
       const Build& build = *running.extract(ending->process).mapped();

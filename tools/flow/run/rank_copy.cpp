@@ -20,7 +20,8 @@ Renumbering::Renumbering(TraceWriter& writer, const RankTrace& from, std::uint64
       time(job_start + from.offset),
       handle(++writer.processes << address_bits),
       site(writer.sites),
-      device(writer.devices) {
+      device(writer.devices),
+      workers(from.worker_numbers) {
   for (std::optional<report::Cursor> event = from.process; event && event->advance();) {
     const trace::Row row = fields_of(*event);
     if (event->event() == Event::site) {
@@ -53,8 +54,9 @@ trace::Row Renumbering::fields_of(const report::Cursor& event) const {
         return {handle, device};
       case Event::transfer:
         return {device};
-      case Event::start:
       case Event::wait:
+        return {event.field(0) != 0 ? handle : 0};
+      case Event::start:
       case Event::member:
       case Event::piece:
       case Event::land:
@@ -65,6 +67,11 @@ trace::Row Renumbering::fields_of(const report::Cursor& event) const {
   }();
   for (std::size_t at = 0; at < row.size(); ++at) {
     row[at] += event.field(at);
+  }
+  if (event.event() == Event::thread || event.event() == Event::steal) {
+    std::uint64_t& worker = row[event.event() == Event::thread ? 1 : 0];
+    worker =
+        static_cast<std::uint64_t>(std::distance(workers.begin(), workers.lower_bound(worker)));
   }
   return row;
 }

@@ -20,6 +20,7 @@ struct Renumbering {
   std::uint64_t handle;
   std::uint64_t site;
   std::uint64_t device;
+  std::set<std::uint64_t> workers;  // Each gets its position here.
 };
 
 /// One thread's events, a stretch at a time. None goes past `latest`.

@@ -52,6 +52,11 @@ void RankTrace::read_streams(const workflow::Journal& journal) {
       other_threads.push_back(events);  // But not the coordinator's, which only waits.
     }
   }
+  for (Cursor events : other_threads) {
+    if (events.advance() && events.event() == Event::thread) {
+      worker_numbers.insert(events.field(1));
+    }
+  }
 }
 
 void RankTrace::read_process(Cursor events) {

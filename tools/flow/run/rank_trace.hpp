@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include <string>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -26,7 +26,8 @@ class RankTrace {
   [[nodiscard]] std::optional<Call> call_of(workflow::Digest task) const;
 
   std::size_t workers = 1;
-  Nanoseconds offset = 0;  // From the events' own times to the job's.
+  std::set<std::uint64_t> worker_numbers{0};  // The coordinator's thread may leave a gap.
+  Nanoseconds offset = 0;                     // From the events' own times to the job's.
   Nanoseconds last_time = 0;
 
   std::optional<report::Cursor> process;

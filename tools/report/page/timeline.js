@@ -2,7 +2,7 @@
 'use strict';
 
 class Timeline {
-  static labelWidth = 150;
+  static labelWidth = 200;
   static rightMargin = 28;
   static axisHeight = 24;
   static pathHeight = 4;
@@ -41,7 +41,7 @@ class Timeline {
         .join('text')
         .attr('y', (row) => Timeline.axisHeight + (row + 0.5) * this.rowHeight)
         .attr('dy', '0.2em')
-        .text((row) => this.run.lanes[row].name);
+        .text((row) => this.run.lanes[row].name.replace(/ \(.*/, ''));  // Less a device's model.
   }
 
   layOut() {
