@@ -8,6 +8,11 @@
 namespace heddle::data {
 namespace {
 
+/// The pool holds at most so many times what the copies have ever needed at once. Without that,
+/// a program whose sizes keep changing would fill the whole memory with buffers that it never
+/// reuses.
+constexpr std::size_t most_spare_sets = 4;
+
 Shelf shelf_for(const Copy& copy) noexcept {
   if (copy.is_home) {
     return Shelf::none;
@@ -27,6 +32,7 @@ Copy& Cache::add(const Region& region) {
   copy.place_in_cache = std::prev(copies_.end());
   copy.last_use = ++uses_;
   in_copies_ += copy.size();
+  most_in_copies_ = std::max(most_in_copies_, in_copies_);
   return copy;
 }
 
@@ -96,7 +102,8 @@ void* Cache::take_buffer(std::size_t bytes) {
     in_pool_ -= bytes;
     return pool_.extract(spare).mapped();
   }
-  shrink_pool_to(limit_ - std::min(limit_, in_copies_ + bytes));
+  const std::size_t room = limit_ - std::min(limit_, in_copies_ + bytes);
+  shrink_pool_to(std::min(room, most_spare_sets * most_in_copies_));
   try {
     return memory_.allocate(bytes);
   } catch (...) {

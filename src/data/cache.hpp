@@ -54,6 +54,7 @@ class Cache {
   std::size_t limit_;
   std::list<Copy> copies_;
   std::size_t in_copies_ = 0;
+  std::size_t most_in_copies_ = 0;  // So far.
   std::size_t in_homes_ = 0;
 
   // By last use. A copy that has become busy stays until oldest() comes to it.

@@ -7,7 +7,7 @@ namespace heddle::data {
 namespace {
 
 struct CountingMemory final : Memory {
-  CountingMemory() { capacity = 300; }
+  explicit CountingMemory(std::size_t bytes = 300) { capacity = bytes; }
 
   void* allocate(std::size_t /*bytes*/) override {
     if (free_buffers == 0) {
@@ -92,6 +92,28 @@ TEST_F(FullCache, NeverEvictsOneOperandForAnother) {
   ASSERT_TRUE(try_run(using_blocks({1, 2, 3}, Motion::in)));
   ASSERT_TRUE(try_run(using_blocks({5, 4, 1}, Motion::in)));
   EXPECT_EQ(directory.totals.bytes_uploaded, 500);
+}
+
+class RoomyCache : public testing::Test {
+ protected:
+  void use_once(std::size_t bytes) { cache.remove(cache.add({.base = 1000, .width = bytes})); }
+
+  CountingMemory memory{std::size_t{1} << 30U};
+  Cache cache{1, memory};
+};
+
+TEST_F(RoomyCache, KeepsFewBuffersOfSizesThatNeverComeBack) {
+  for (std::size_t bytes = 1000; bytes < 1050; ++bytes) {
+    use_once(bytes);
+  }
+  EXPECT_LE(CountingMemory().free_buffers - memory.free_buffers, 5);
+}
+
+TEST_F(RoomyCache, ReusesTheBuffersOfAFewAlternatingSizes) {
+  for (std::size_t step = 0; step < 40; ++step) {
+    use_once(1000 + (step % 4));
+  }
+  EXPECT_EQ(memory.allocations, 4);
 }
 
 }  // namespace
