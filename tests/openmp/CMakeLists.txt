@@ -38,10 +38,10 @@ if(HEDDLE_OPENMP_CLANG)
     COMMAND ${HEDDLE_OPENMP_CLANG} -std=c++20 -O1 -g1 -fPIC -fopenmp -MD -c by_clang.cpp
             "-I$<JOIN:$<TARGET_PROPERTY:openmp_tests,INCLUDE_DIRECTORIES>,;-I>"
             "-D$<JOIN:$<TARGET_PROPERTY:openmp_tests,COMPILE_DEFINITIONS>,;-D>")
-  heddle_test_program(openmp_clang_tests USES heddle ${CMAKE_DL_LIBS} $<TARGET_FILE:heddle_libgomp>
+  heddle_test_program(openmp_clang_tests USES heddle ${CMAKE_DL_LIBS} -l:libgomp.so.1
                       SOURCES ${CMAKE_CURRENT_BINARY_DIR}/by_clang.o)
-  set_target_properties(openmp_clang_tests PROPERTIES LINKER_LANGUAGE CXX
-                        BUILD_RPATH $<TARGET_FILE_DIR:heddle_libgomp>)
+  target_link_directories(openmp_clang_tests PRIVATE $<TARGET_FILE_DIR:heddle_libgomp>)
+  set_target_properties(openmp_clang_tests PROPERTIES LINKER_LANGUAGE CXX)
   add_dependencies(openmp_clang_tests heddle_libgomp)
   heddle_discover_openmp_tests(openmp_clang_tests openmp.clang.)
 endif()
