@@ -63,7 +63,7 @@ heddle_package(heddle-fortran "Heddle's Fortran module" WITH heddle DEPENDS gfor
 heddle_package(heddle-cc "Heddle's compiler of OmpSs and XcalableMP directives"
   WITH heddle DEPENDS g++ libclang-common-19-dev SUGGESTS heddle-mpi)
 heddle_package(heddle-flow "Heddle's workflows of parallel components"
-  WITH heddle heddle-cc heddle-mpi RECOMMENDS graphviz)
+  WITH heddle heddle-cc heddle-mpi RECOMMENDS graphviz SUGGESTS libfftw3-dev)
 heddle_package(heddle-psy "Heddle's generator of PSy layers, and its Fortran field libraries"
   WITH heddle heddle-fortran heddle-mpi)
 # Of Debian's builds of OpenBLAS, the serial one gives wrong results when two threads call it.

@@ -227,6 +227,22 @@ class CoreAlone(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
 
 
+class Ensemble(unittest.TestCase):
+    def test_it_runs_from_heddle_flow_and_what_that_depends_on(self):
+        prefix, folder = installed("heddle-flow"), SCRATCH / "ensemble"
+        folder.mkdir()
+        application = prefix / "share/heddle/examples/ensemble/ensemble.query"
+        options = ("-DSIDE=40", "-DMEMBERS=4", "--ranks=4", "--cache=cache", "--report=run.html")
+        command = (prefix / "bin/heddle", "flow", "run", application, *options)
+        text = output_of(*command, cwd=folder, HEDDLE_DEVICES="opencl:0")
+        scalars = {name: float(value) for name, value in re.findall(r"(\w+) = (.*)", text)}
+        self.assertLess(scalars["error"], 1e-12)
+        self.assertGreater(scalars["spread"], 0)
+        page = (folder / "run.html").read_text()
+        for witness in ("grid tile", "remove mean", "opencl"):
+            self.assertIn(witness, page)
+
+
 class Tarball(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
