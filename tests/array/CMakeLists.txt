@@ -20,7 +20,7 @@ endif()
 heddle_array_test(1_rank 1 HEDDLE_THREADS=3)
 heddle_array_test(2_ranks 2)
 heddle_array_test(5_ranks 5)
-heddle_array_test(6_ranks_over_tcp 6 OMPI_MCA_btl=self,tcp)
+heddle_array_test(6_ranks_over_tcp 6 ${over_tcp})
 
 heddle_find_python(PYTHON_WITH_NUMPY numpy)
 heddle_part("array tests" PYTHON_WITH_NUMPY python3-numpy)
