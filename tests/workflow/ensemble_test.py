@@ -97,6 +97,7 @@ class Ensemble(Project):
         on_devices = [work[lane] for lane in work if re.match(r"rank \d opencl", lane)]
         self.assertIn("remove mean", set().union(*on_devices))
         self.assertGreater(figures["bytes_moved"], 0)
+        self.assertIn("region", {kind["category"] for kind in figures["kinds"]})
 
     def census(self, when):
         """By process: the pool's own threads, all the threads, and the OpenMP runtimes."""

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <heddle/heddle.hpp>
 #include <span>
 #include <vector>
 
@@ -17,7 +16,7 @@ inline void transform_squares(std::vector<std::complex<double>>& values, int sid
   const int squares = static_cast<int>(values.size() / points);
   auto* const data = reinterpret_cast<fftw_complex*>(values.data());
   fftw_init_threads();
-  fftw_plan_with_nthreads(heddle::worker_count());
+  fftw_plan_with_nthreads(squares);  // That many pieces, which the pool's workers share.
   fftw_plan plan = fftw_plan_many_dft(2, shape, squares, data, nullptr, 1, points, data, nullptr, 1,
                                       points, FFTW_FORWARD, FFTW_ESTIMATE);
   fftw_execute(plan);
