@@ -14,7 +14,7 @@ POINTS = ["go_u_points", "go_v_points", "go_t_points", "go_f_points"]
 
 
 def kernel(random, name):
-    """Gives its source, and whether it reads each of its inputs at neighbours."""
+    """Gives its source, and whether each of its inputs must differ from its output."""
     over = random.choice(["go_internal_pts"] * 6 + ["go_all_pts", "go_external_pts", "every"])
     reaches = [
         random.choice([0, 0, 1, 1, 2]) * (over != "every") for _ in range(random.randint(1, 2))
@@ -47,17 +47,19 @@ def kernel(random, name):
     source = grid_kernel(
         name, entries, arguments, body, over.replace("every", "go_all_pts"), head, HELPER
     )
-    return source, [reach > 0 for reach in reaches]
+    # Fortran does not say what a second name gives once the first has been written.
+    reads_after_writing = "do d" in body
+    return source, [reach > 0 or reads_after_writing for reach in reaches]
 
 
-def call(random, name, stencils, written):
+def call(random, name, distinct, written):
     """Inputs are often what has just been written."""
     out = random.choice(FIELDS)
     inputs = [
         random.choice(
-            [each for each in FIELDS[:5] + written[-2:] * 2 if each != out or not stencil]
+            [each for each in FIELDS[:5] + written[-2:] * 2 if each != out or not differs]
         )
-        for stencil in stencils
+        for differs in distinct
     ]
     written.append(out)
     return f"{name}({', '.join([out, *inputs])}, {random.choice(['0.25', '-0.5d0', '2', 'rate'])})"
@@ -93,7 +95,7 @@ def model(random, invokes):
     """Gives the files. Each line of its output has a hash of a field, and of its whole array."""
     made = {f"k{number}": kernel(random, f"k{number}") for number in range(KERNELS)}
     files = {f"{name}_mod.f90": source for name, (source, _) in made.items()}
-    kernels = {name: stencils for name, (_, stencils) in made.items()}
+    kernels = {name: distinct for name, (_, distinct) in made.items()}
     uses = "\n".join(f"use {name}_mod, only: {name}" for name in kernels)
     files["model.f90"] = f"""program model
 use field_mod
