@@ -4,6 +4,7 @@
 #include <heddle/access.hpp>
 #include <heddle/detail/awaited.hpp>
 #include <heddle/detail/named_record.hpp>
+#include <heddle/detail/outline.hpp>
 #include <heddle/detail/task_log.hpp>
 #include <heddle/detail/task_record.hpp>
 #include <string_view>
@@ -37,16 +38,21 @@ inline constexpr struct noflush_t {
 /// the destructor is what joins the tasks.
 class scope {
  public:
-  [[gnu::always_inline]] scope() noexcept { detail::this_thread.top.publish(&log_); }
+  [[gnu::always_inline]] scope() noexcept {
+    detail::this_thread.top.publish(&log_);
+    outline_.start();
+  }
 
   /// Like wait(). While another exception unwinds, a failure goes to standard error instead.
   [[gnu::always_inline]] ~scope() noexcept(false) {
-    if (!is_newest() || log_.head.get() != log_.tail.get()) [[unlikely]] {
-      detail::close(log_);
+    detail::outline known(&outline_);
+    if (!known.is_finished() && !(detail::found_again(log_).is_newest() && log_.is_empty()))
+        [[unlikely]] {
+      detail::close(detail::found_again(log_));
       return;
     }
-    detail::this_thread.top.publish(log_.below);
-    if (detail::pending_request() != 0) [[unlikely]] {
+    detail::this_thread_again.top.publish(log_.below);
+    if (detail::is_set(detail::this_thread_again.request)) [[unlikely]] {
       detail::answer_request();
     }
   }
@@ -74,22 +80,17 @@ class scope {
   /// Returns when every task has finished and its data is back from the devices. Rethrows the
   /// exception of the earliest-created one that failed. The scope can then be used again.
   [[gnu::always_inline]] void wait() {
-    if (!detail::optimised || !is_newest() || log_.limit.get() == nullptr) [[unlikely]] {
-      detail::wait(log_);
-      return;
+    detail::outline known(&outline_);
+    if (known.lists_the_tasks()) {
+      log_.limit.invert();
+      end_wait(known.try_run(log_));
+      outline_.finish();
+    } else if (detail::optimised && log_.is_newest() && !log_.is_waiting()) [[likely]] {
+      log_.limit.invert();
+      end_wait(log_.try_run_inline());
+    } else {
+      detail::wait(detail::found_again(log_));
     }
-    log_.limit.publish(nullptr);
-    for (std::byte* next = log_.head.get(); next != log_.tail.get();) {
-      if (log_.disturbed()) [[unlikely]] {
-        detail::resume_wait(log_);
-        return;
-      }
-      detail::record& task = detail::record_at(next);
-      task.kind->run(task);
-      next = detail::record_at(log_.head.get()).next;  // Cheaper than keeping `task` in a register.
-      log_.head.publish(next);
-    }
-    log_.limit.publish(log_.buffer + detail::task_log::inline_bytes);
   }
 
   /// The same, but data stays on the devices, where only tasks can reach it. After a failure it
@@ -109,34 +110,37 @@ class scope {
  private:
   friend class detail::log_writer;
 
-  /// False on another thread, and in most other tasks; a null `limit` tells the rest.
-  [[nodiscard]] bool is_newest() const noexcept { return detail::this_thread.top.get() == &log_; }
+  [[gnu::always_inline]] void end_wait(bool all_have_run) {
+    if (all_have_run) [[likely]] {
+      log_.limit.invert();
+    } else {
+      detail::resume_wait(detail::found_again(log_));
+    }
+  }
 
-  [[nodiscard]] bool has_room(std::size_t bytes) const noexcept {
-    const auto tail = reinterpret_cast<std::uintptr_t>(log_.tail.get());
-    return tail + bytes <= reinterpret_cast<std::uintptr_t>(log_.limit.get());
+  [[nodiscard]] bool can_take(std::size_t bytes) const noexcept {
+    return log_.is_newest() && log_.has_room(bytes);
   }
 
   [[gnu::always_inline]] std::byte* reserve(std::size_t bytes) {
-    if (!is_newest() || !has_room(bytes)) [[unlikely]] {
-      detail::make_room(log_, bytes);
+    if (!can_take(bytes)) [[unlikely]] {
+      detail::make_room(detail::found_again(log_), bytes);
     }
     return log_.tail.get();
   }
 
-  [[gnu::always_inline]] void publish(std::byte* record, std::size_t bytes, bool is_dispatched,
-                                      bool has_priority) {
+  [[gnu::always_inline]] void publish(std::size_t bytes, bool is_dispatched, bool has_priority) {
     if (is_dispatched) {
       detail::publish_for_dispatch(log_);
       detail::keep_return_address();
       return;
     }
-    log_.tail.publish(record + bytes);
+    log_.tail.advance(bytes);
     if (has_priority) {
-      detail::announce_priority(log_, record);
+      detail::announce_priority(log_, bytes);
       detail::keep_return_address();
-    } else if (detail::pending_request() != 0) [[unlikely]] {
-      detail::announce(log_, record);
+    } else if (detail::is_set(detail::this_thread.request)) [[unlikely]] {
+      detail::announce(detail::found_again(log_), bytes);
       detail::keep_return_address();
     }
   }
@@ -152,9 +156,14 @@ class scope {
       using record_type = detail::task_record<Options, body_type, Arguments...>;
       const bool is_dispatched = detail::needs_dispatch<Arguments...>(given);
       const std::size_t bytes = record_type::size(given, arguments...);
-      std::byte* const record = reserve(bytes);
+      detail::outline known(&outline_);
+      std::byte* const record =
+          known.has_room(bytes) ? log_.buffer + known.bytes() : reserve(bytes);
       record_type::write(record, bytes, given, std::forward<Body>(body), arguments...);
-      publish(record, bytes, is_dispatched, given.has_priority());
+      publish(bytes, is_dispatched, given.has_priority());
+      if (known.has_room(bytes)) {
+        outline_.follow(known, record_type::run_or_throw, bytes);
+      }
     }
   }
 
@@ -166,6 +175,7 @@ class scope {
   }
 
   detail::task_log log_;
+  detail::outline outline_;
 };
 
 /// For Heddle's front ends, which write records of their own.
@@ -175,15 +185,13 @@ class detail::log_writer {
 
   [[nodiscard]] task_log& get() const noexcept { return tasks_.log_; }
   /// Whether reserve() has nothing to do.
-  [[nodiscard]] bool can_take(std::size_t bytes) const noexcept {
-    return tasks_.is_newest() && tasks_.has_room(bytes);
-  }
+  [[nodiscard]] bool can_take(std::size_t bytes) const noexcept { return tasks_.can_take(bytes); }
   [[nodiscard, gnu::always_inline]] std::byte* reserve(std::size_t bytes) const {
     return tasks_.reserve(bytes);
   }
-  [[gnu::always_inline]] void publish(std::byte* record, std::size_t bytes, bool is_dispatched,
+  [[gnu::always_inline]] void publish(std::size_t bytes, bool is_dispatched,
                                       bool has_priority) const {
-    tasks_.publish(record, bytes, is_dispatched, has_priority);
+    tasks_.publish(bytes, is_dispatched, has_priority);
   }
 
  private:

@@ -139,7 +139,7 @@ Record& Record::write_plain(std::byte* start, const Call& call) noexcept {
 Record& Record::write_full(std::byte* start, const Call& call, const Extras& extras) noexcept {
   Record& task = write_plain(start, call);
   task.kind = &full_kind;
-  task.next = start + full_size(call, extras);
+  task.size = full_size(call, extras);
   auto* const stored = ::new (&task.extras()) Extras(extras);
   char* const label = reinterpret_cast<char*>(stored + 1);
   stored->label = {label, extras.label.copy(label, extras.label.size())};
@@ -163,7 +163,7 @@ void spawn_in_full(heddle_scope* room, const heddle_options* options, const Call
   const std::size_t bytes = Record::full_size(call, extras);
   std::byte* const start = log.reserve(bytes);
   Record::write_full(start, call, extras);
-  log.publish(start, bytes, is_dispatched, extras.priority != 0);
+  log.publish(bytes, is_dispatched, extras.priority != 0);
 }
 
 }  // namespace heddle::capi

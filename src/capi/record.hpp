@@ -49,7 +49,7 @@ struct Record : detail::record {
   [[gnu::always_inline]] static Record& start_plain(std::byte* start, heddle_function function,
                                                     std::size_t argument_bytes,
                                                     std::size_t data_count) noexcept {
-    return *::new (start) Record{{&plain_kind, start + plain_size(argument_bytes, data_count)},
+    return *::new (start) Record{{&plain_kind, plain_size(argument_bytes, data_count)},
                                  function,
                                  static_cast<std::uint32_t>(plain_size(argument_bytes, 0)),
                                  static_cast<std::uint32_t>(data_count)};

@@ -40,7 +40,7 @@ static_assert(sizeof(Record) == sizeof(heddle_plain_record) &&
     const std::size_t bytes = Record::plain_size(argument_bytes, data_count);
     std::byte* const start = log.reserve(bytes);
     Record::write_plain(start, call);
-    log.publish(start, bytes, false, false);
+    log.publish(bytes, false, false);
   });
 }
 
@@ -100,9 +100,9 @@ template <std::size_t Size>
       [[unlikely]] {
     return spawn_slowly(room, function, arguments, argument_bytes, data, data_count);
   }
-  std::byte* const added = log.get().tail.get();
-  log.get().tail.publish(detail::record_at(added).next);
-  return detail::pending_request() != 0 ? heddle_announce(room, added) : HEDDLE_OK;
+  const std::size_t bytes = Record::plain_size(argument_bytes, data_count);
+  log.get().tail.advance(bytes);
+  return detail::is_set(detail::this_thread.request) ? heddle_announce(room, bytes) : HEDDLE_OK;
 }
 
 [[gnu::noinline]] int spawn_with_data(heddle_scope* room, heddle_function function,
@@ -146,11 +146,9 @@ using heddle::capi::given;
 using heddle::capi::guarded;
 using heddle::capi::scope_in;
 
-[[gnu::noinline]] int heddle_announce(heddle_scope* scope, void* added) {
-  return guarded([&] {
-    heddle::detail::announce(heddle::detail::log_writer(scope_in(scope)).get(),
-                             static_cast<std::byte*>(added));
-  });
+[[gnu::noinline]] int heddle_announce(heddle_scope* scope, size_t bytes) {
+  return guarded(
+      [&] { heddle::detail::announce(heddle::detail::log_writer(scope_in(scope)).get(), bytes); });
 }
 
 void heddle_begin(heddle_scope* scope) { ::new (scope) heddle::scope; }

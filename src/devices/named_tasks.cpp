@@ -168,7 +168,7 @@ void publish_for_dispatch(task_log& log) {
   if (sched::is_observed()) [[unlikely]] {
     sched::observe_spawn(log, added, __builtin_return_address(0));
   }
-  log.tail.publish(added.next);
+  log.tail.advance(added.size);
   deps::build_for_dispatch(graph);
   if (pending_request() != 0) {
     self->answer_with_new_work();

@@ -179,7 +179,7 @@ void commit(Task& parent, const TaskSpec& spec, void* data) noexcept {
 
   auto* full = ::new (start) FullRecord;
   full->kind = spec.kind;
-  full->next = fits ? end : parent.reserved_end;
+  full->end_at(fits ? end : parent.reserved_end);
   full->environment = parent.environment;
   full->body = spec.body;
   full->data = data;
@@ -201,7 +201,7 @@ void commit(Task& parent, const TaskSpec& spec, void* data) noexcept {
     return;
   }
   parent.mode |= news.has_event ? Task::has_detached : 0;
-  parent.tail.publish(full->next);
+  parent.tail.advance(full->size);
   deps::announce(parent, news);
 }
 

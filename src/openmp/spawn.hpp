@@ -75,7 +75,7 @@ struct Layout {
 
 /// Adds the record that has been written at the tail.
 [[gnu::always_inline]] inline void publish(Task& parent, const detail::record& record) noexcept {
-  parent.tail.publish(record.next);
+  parent.tail.advance(record.size);
   if (sched::request_is_raised()) [[unlikely]] {
     deps::announce(parent, record);
   }

@@ -60,7 +60,7 @@ class Task final : public sched::TeamLog {
 
   /// False in a task of the C++ API that this task's thread is running.
   [[nodiscard]] bool owns_log() const noexcept {
-    return is_newest() ? limit.get() != nullptr : sched::belongs_to_running_task(*this);
+    return is_newest() ? !is_waiting() : sched::belongs_to_running_task(*this);
   }
   /// Puts an initial task in the chain of frames, until it next waits for its children.
   void link() noexcept;
@@ -93,7 +93,7 @@ class Task final : public sched::TeamLog {
 
   /// `taskwait`.
   [[gnu::always_inline]] void await_children() noexcept {
-    if (mode != 0 || !is_newest() || limit.get() == nullptr) [[unlikely]] {
+    if (mode != 0 || !is_newest() || is_waiting()) [[unlikely]] {
       await_children_slowly();
     } else if (!try_run_inline()) [[unlikely]] {
       deps::join(*this);

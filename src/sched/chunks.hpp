@@ -37,7 +37,7 @@ class ChunkCache {
 
 /// If `record` is a link, the chunk that it leads to. Otherwise null.
 [[nodiscard]] inline Chunk* linked_chunk(const detail::record& record) noexcept {
-  return record.kind == nullptr ? reinterpret_cast<Chunk*>(record.next) - 1 : nullptr;
+  return record.kind == nullptr ? reinterpret_cast<Chunk*>(record.next()) - 1 : nullptr;
 }
 
 }  // namespace heddle::sched

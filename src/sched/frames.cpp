@@ -14,7 +14,7 @@ namespace {
 using detail::this_thread;
 
 bool runs_a_task(const frame& entry) noexcept {
-  return has_flag(entry, frame::task) || static_cast<const task_log&>(entry).limit.get() == nullptr;
+  return has_flag(entry, frame::task) || static_cast<const task_log&>(entry).is_waiting();
 }
 
 frame* first_running(frame* entry) noexcept {
@@ -23,8 +23,6 @@ frame* first_running(frame* entry) noexcept {
   }
   return entry;
 }
-
-bool has_tasks(const task_log& log) noexcept { return log.head.get() != log.tail.get(); }
 
 }  // namespace
 
@@ -94,7 +92,7 @@ void move_to_top(task_log& log) noexcept {
 
 void disown_frames() noexcept {
   for (frame* entry = this_thread.top.get(); entry != nullptr; entry = entry->below) {
-    if (runs_a_task(*entry) || has_tasks(static_cast<task_log&>(*entry))) {
+    if (runs_a_task(*entry) || !static_cast<task_log&>(*entry).is_empty()) {
       entry->flags.fetch_or(frame::forked, std::memory_order_relaxed);
     }
   }

@@ -27,13 +27,10 @@ std::span<std::byte> own_room(task_log& log) noexcept {
   return {log.buffer, task_log::inline_bytes};
 }
 
-std::byte* own_limit(task_log& log) noexcept { return std::to_address(own_room(log).end()); }
-
 /// Under the owner's lock.
 void set_up_extension(task_log& log) noexcept {
   if (!has_flag(log, frame::extended)) {
-    log.extension = {
-        .graph = nullptr, .head_chunk = nullptr, .limit = own_limit(log), .chunk_count = 0};
+    log.extension = {.graph = nullptr, .head_chunk = nullptr, .chunk_count = 0};
     log.flags.fetch_or(frame::extended, std::memory_order_release);
   }
 }
@@ -56,7 +53,7 @@ void follow_link(task_log& log, Worker& owner, Chunk* next) noexcept {
     if (has_flag(log, frame::shared | frame::forked)) {
       return false;
     }
-    if (log.head.get() == log.tail.get()) {
+    if (log.is_empty()) {
       return true;
     }
     detail::record& record = detail::record_at(log.head.get());
@@ -64,7 +61,7 @@ void follow_link(task_log& log, Worker& owner, Chunk* next) noexcept {
       follow_link(log, owner, next);
     } else {
       run_task(record);
-      log.head.publish(record.next);
+      log.head.publish(record.next());
     }
   }
 }
@@ -76,12 +73,12 @@ void extend(task_log& log, Worker& owner, std::size_t bytes) {
   const std::lock_guard guard(owner.lock());
   set_up_extension(log);
   chunk_count(log).fetch_add(1, std::memory_order_relaxed);
-  ::new (log.tail.get()) detail::record{.kind = nullptr, .next = chunk->records()};
+  auto* const link = ::new (log.tail.get()) detail::record{.kind = nullptr, .size = 0};
+  link->end_at(chunk->records());
   if (has_flag(log, frame::shared)) {
     log.head.publish(nullptr);  // Its chunk may be reused, and `tail` must not come to equal it.
   }
-  log.extension.limit = chunk->records() + chunk->capacity;
-  log.limit.publish(log.extension.limit);
+  log.set_limit(chunk->records() + chunk->capacity);
   log.tail.publish(chunk->records());
 }
 
@@ -90,12 +87,15 @@ void begin_wait(task_log& log, Worker& owner) noexcept {
     const std::lock_guard guard(owner.lock());
     move_to_top(log);
   }
-  log.limit.publish(nullptr);
+  if (!log.is_waiting()) {
+    log.limit.invert();
+  }
 }
 
 void end_wait(task_log& log) noexcept {
-  const bool extended = has_flag(log, frame::extended);
-  log.limit.publish(extended ? log.extension.limit : own_limit(log));
+  if (log.is_waiting()) {
+    log.limit.invert();
+  }
 }
 
 void rewind(task_log& log, Worker& owner) noexcept {
@@ -106,7 +106,7 @@ void rewind(task_log& log, Worker& owner) noexcept {
   log.flags.store(has_flag(log, frame::team) ? frame::team : 0, std::memory_order_relaxed);
   log.head.publish(own_room(log).data());
   log.tail.publish(own_room(log).data());
-  log.limit.publish(own_limit(log));
+  log.set_limit(std::to_address(own_room(log).end()));
 }
 
 bool run_in_order(task_log& log, Worker& owner) noexcept {
@@ -131,19 +131,19 @@ void stop_reading(task_log& log, Worker& owner, Chunk* chunk) noexcept {
 bool has_unclaimed_tasks(const task_log& log) noexcept {
   // The owner may be one step ahead. In this order, a new tail is never paired with an old wait.
   const std::byte* tail = log.tail.observe();
-  const bool waiting = log.limit.observe() == nullptr;
+  const bool waiting = log.limit.observe() < 0;
   std::byte* head = log.head.observe();
   if (head == tail) {
     return false;
   }
-  return !waiting || detail::record_at(head).next != tail;
+  return !waiting || detail::record_at(head).next() != tail;
 }
 
 LogStart mark_shared(task_log& log, Source& graph) noexcept {
   set_up_extension(log);
   log.extension.graph = &graph;
   log.flags.fetch_or(frame::shared, std::memory_order_relaxed);
-  const bool waiting = log.limit.observe() == nullptr;
+  const bool waiting = log.limit.observe() < 0;
   std::byte* head = log.head.observe();
   const bool is_task = head != log.tail.observe() && detail::record_at(head).kind != nullptr;
   return {.record = head, .chunk = log.extension.head_chunk, .claimed = waiting && is_task};

@@ -16,7 +16,7 @@
 #define TOP 3      /* 1 while the scope is in the chain */
 #define HEAD 4
 #define TAIL 5
-#define WAITING 6  /* `limit` is null */
+#define WAITING 6  /* `limit` is negative */
 #define SHARED 7
 #define CELLS 8
 

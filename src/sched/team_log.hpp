@@ -19,7 +19,7 @@ struct TeamLog : task_log {
   // NOLINTNEXTLINE(*-member-init)
   TeamLog(Team& its_team, std::uint32_t its_rank) noexcept : team(&its_team), rank(its_rank) {
     flags.store(frame::team, std::memory_order_relaxed);
-    limit.publish(room + room_bytes);
+    set_limit(room + room_bytes);
     head.publish(room);
     tail.publish(room);
   }
@@ -43,7 +43,7 @@ struct TeamLog : task_log {
   /// The wait for its tasks, when it is the newest frame and not in a wait yet. False if something
   /// has disturbed it, and deps::join() must take over.
   [[nodiscard, gnu::always_inline]] bool try_run_inline() noexcept {
-    limit.publish(nullptr);
+    limit.invert();
     std::byte* next = head.get();
     do {
       if (request_is_raised() || !is_plain()) [[unlikely]] {
@@ -54,22 +54,16 @@ struct TeamLog : task_log {
       }
       detail::record& child = detail::record_at(next);
       child.kind->run(child);
-      next = detail::record_at(head.get()).next;
+      next = detail::record_at(head.get()).next();
       head.publish(next);
     } while (next != tail.get());
-    limit.publish(room + room_bytes);
+    limit.invert();
     return true;
   }
 
-  [[nodiscard]] bool is_newest() const noexcept { return detail::this_thread.top.get() == this; }
-  [[nodiscard]] bool is_empty() const noexcept { return head.get() == tail.get(); }
   /// Private, and in its own room.
   [[nodiscard]] bool is_plain() const noexcept {
     return flags.load(std::memory_order_relaxed) == frame::team;
-  }
-  [[nodiscard]] bool has_room(std::size_t bytes) const noexcept {
-    const auto end = reinterpret_cast<std::uintptr_t>(tail.get()) + bytes;
-    return end <= reinterpret_cast<std::uintptr_t>(limit.get());
   }
 
   Team* const team;

@@ -3,19 +3,19 @@
 #ifndef HEDDLE_DETAIL_SPAWN_H
 #define HEDDLE_DETAIL_SPAWN_H
 
-enum { HEDDLE_LOG_BUFFER_OFFSET = 80, HEDDLE_LOG_BUFFER_BYTES = 128 };
+enum { HEDDLE_LOG_BUFFER_OFFSET = 64, HEDDLE_LOG_BUFFER_BYTES = 128 };
 
 struct __attribute__((may_alias)) heddle_log_start {
   void* below;
   unsigned flags;
   char* head;
+  ptrdiff_t limit;
   char* tail;
-  char* limit;
 };
 
 struct __attribute__((may_alias)) heddle_plain_record {
   const void* kind;
-  char* next;
+  size_t size;
   heddle_function function;
   unsigned data_offset;
   unsigned data_count;
@@ -26,8 +26,8 @@ struct heddle_thread_start {
   unsigned request;
 };
 
-/// Answers a request that was seen after a record was added.
-int heddle_announce(heddle_scope* scope, void* added);
+/// Answers a request that was seen after a record of `bytes` was added.
+int heddle_announce(heddle_scope* scope, size_t bytes);
 
 /// A run of elements under one of the modes that need no more than ordering. Nearly all data is.
 static inline int heddle_is_simple(const heddle_data* data) {
@@ -48,7 +48,7 @@ static inline __attribute__((always_inline)) void heddle_begin_inline(heddle_sco
   log->below = heddle_this_thread.top;
   log->flags = 0;
   log->head = log->tail = (char*)scope + HEDDLE_LOG_BUFFER_OFFSET;
-  log->limit = log->head + HEDDLE_LOG_BUFFER_BYTES;
+  log->limit = (ptrdiff_t)(log->head + HEDDLE_LOG_BUFFER_BYTES);
   __atomic_store_n(&heddle_this_thread.top, scope, __ATOMIC_RELEASE);  // Pairs with a thief's load.
 }
 
@@ -78,13 +78,13 @@ static inline __attribute__((always_inline)) int heddle_spawn_inline(
   struct heddle_plain_record* record = NULL;
   if (__builtin_expect(!heddle_is_usual(function, arguments, argument_bytes, data, data_count) ||
                            heddle_this_thread.top != scope ||
-                           (size_t)log->tail + bytes > (size_t)log->limit,
+                           (ptrdiff_t)((size_t)log->tail + bytes) > log->limit,
                        0)) {
     return heddle_spawn(scope, function, arguments, argument_bytes, data, data_count);
   }
   record = (struct heddle_plain_record*)(void*)log->tail;
-  *record = (struct heddle_plain_record){heddle_plain_kind, (char*)record + bytes, function,
-                                         (unsigned)data_offset, (unsigned)data_count};
+  *record = (struct heddle_plain_record){heddle_plain_kind, bytes, function, (unsigned)data_offset,
+                                         (unsigned)data_count};
   if (argument_bytes > 0) {
     __builtin_memcpy(record + 1, arguments, argument_bytes);
   }
@@ -95,7 +95,7 @@ static inline __attribute__((always_inline)) int heddle_spawn_inline(
   __atomic_store_n(&log->tail, (char*)record + bytes, __ATOMIC_RELEASE);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   if (__builtin_expect(__atomic_load_n(&heddle_this_thread.request, __ATOMIC_ACQUIRE) != 0, 0)) {
-    return heddle_announce(scope, record);
+    return heddle_announce(scope, bytes);
   }
   return HEDDLE_OK;
 }

@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <heddle/detail/config.hpp>
+#include <heddle/detail/copies.hpp>
 #include <heddle/detail/region.hpp>
+#include <heddle/detail/watched.hpp>
 #include <new>
 
 namespace heddle::sched {
@@ -16,25 +18,6 @@ struct Chunk;
 }  // namespace heddle::sched
 
 namespace heddle::detail {
-
-/// A value that one thread writes, and that others may watch.
-template <class T>
-class single_writer {
- public:
-  constexpr explicit single_writer(T value) noexcept : value_(value) {}
-
-  /// The writer only. A plain load, which the compiler may fold into the instruction that uses it.
-  [[nodiscard]] T get() const noexcept { return value_; }
-
-  /// The writer only. Pairs with observe().
-  void publish(T value) noexcept { __atomic_store_n(&value_, value, __ATOMIC_RELEASE); }
-
-  /// Any thread.
-  [[nodiscard]] T observe() const noexcept { return __atomic_load_n(&value_, __ATOMIC_ACQUIRE); }
-
- private:
-  T value_;
-};
 
 struct record;
 class inspector;
@@ -56,7 +39,15 @@ struct record_kind {
 /// The start of every entry in a log.
 struct record {
   const record_kind* kind;  // Null for a link to the log's next chunk.
-  std::byte* next;
+  std::size_t size;         // How far on the next entry is. For a link, that may wrap around.
+
+  [[nodiscard]] std::byte* next() const noexcept {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a link leads to another allocation.
+    return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(this) + size);
+  }
+  void end_at(const std::byte* end) noexcept {
+    size = reinterpret_cast<std::uintptr_t>(end) - reinterpret_cast<std::uintptr_t>(this);
+  }
 };
 
 inline constexpr std::size_t record_alignment = 16;
@@ -75,8 +66,8 @@ struct frame {
   static constexpr std::uint32_t forked = 8;    // In use when this process was forked.
   static constexpr std::uint32_t team = 16;     // A sched::TeamLog.
 
-  frame* below;                      // Changes only under the worker's lock.
-  std::atomic<std::uint32_t> flags;  // Likewise.
+  frame* below;     // Changes only under the worker's lock.
+  flag_word flags;  // Likewise.
 };
 
 struct thread_state {
@@ -91,21 +82,20 @@ struct thread_state {
   static constexpr std::uint32_t observed = 8;
 
   single_writer<frame*> top{nullptr};
-  std::atomic<std::uint32_t> request{raised};
+  flag_word request{raised};
   sched::Worker* worker = nullptr;
 };
 
 // initial-exec: the default model would cost a function call for each use.
 extern HEDDLE_API __thread thread_state this_thread __attribute__((tls_model("initial-exec")));
 
-/// The owner's check after it has published a change. Only the compiler is fenced: a thief makes
-/// up for that with membarrier.
-[[nodiscard]] inline std::uint32_t pending_request() noexcept {
-  protocol_step();
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  // acquire: the owner's next steps must stay behind the check.
-  return this_thread.request.load(std::memory_order_acquire);
-}
+/// The same variable, for a scope's end. Under one name, GCC would keep its offset in a register
+/// beside the function's results, and every call would pay for saving that register.
+extern HEDDLE_API __thread thread_state this_thread_again __asm__("_ZN6heddle6detail11this_threadE")
+    __attribute__((tls_model("initial-exec")));
+
+/// The owner's check after it has published a change.
+[[nodiscard]] inline std::uint32_t pending_request() noexcept { return watch(this_thread.request); }
 
 /// After a call whose return address names the user's line. It keeps that from being a jump.
 [[gnu::always_inline]] inline void keep_return_address() noexcept { asm volatile(""); }
@@ -119,16 +109,16 @@ struct task_log : frame {
   /// The oldest unfinished record. During a wait the owner has claimed it. While the log is
   /// `shared` it means nothing, but it differs from `tail`: equal, they say that all is done.
   single_writer<std::byte*> head;
+  /// The address at which the room at `tail` ends. During a wait it is inverted, and so negative,
+  /// and no task can be added.
+  single_writer<std::intptr_t> limit;
   /// Where the next record goes.
   single_writer<std::byte*> tail;
-  /// The end of the room at `tail`; null during a wait, when no task may be added.
-  single_writer<std::byte*> limit;
 
   /// Set up on demand, so that a short private scope does not pay for it.
   struct {
     sched::Source* graph;
     sched::Chunk* head_chunk;
-    std::byte* limit;  // Kept during a wait.
     std::uint32_t chunk_count;
   } extension;
 
@@ -137,16 +127,46 @@ struct task_log : frame {
   // `extension` and `buffer` are written before they are read.
   // NOLINTNEXTLINE(*-member-init)
   task_log() noexcept
-      : frame{.below = this_thread.top.get(), .flags = 0},
-        head(buffer),
-        tail(buffer),
-        limit(buffer + inline_bytes) {}
+      : frame{},
+        head(&buffer[0]),
+        limit(reinterpret_cast<std::intptr_t>(buffer + inline_bytes)),
+        tail(&buffer[0]) {
+    store_pointer_and_zero<frame>(*this, this_thread.top.get());  // `below` and `flags`.
+  }
+
+  // These are for the owner.
+
+  /// False on another thread, and in most other tasks; is_waiting() tells the rest.
+  [[nodiscard]] bool is_newest() const noexcept { return this_thread.top.get() == this; }
+  [[nodiscard]] bool is_waiting() const noexcept { return limit.get() < 0; }
+  [[nodiscard]] bool is_empty() const noexcept { return head.get() == tail.get(); }
+  /// `bytes` is far below the size of the address space.
+  [[nodiscard]] bool has_room(std::size_t bytes) const noexcept {
+    const std::uintptr_t end = reinterpret_cast<std::uintptr_t>(tail.get()) + bytes;
+    return static_cast<std::intptr_t>(end) <= limit.get();
+  }
+  void set_limit(const std::byte* end) noexcept {
+    limit.publish(reinterpret_cast<std::intptr_t>(end));
+  }
 
   /// Whether a thief, a failure or a full buffer has taken this log off the inline path.
-  [[nodiscard]] bool disturbed() const noexcept {
-    const std::uint32_t request = pending_request();
-    // relaxed: this thread took the worker's lock after the thief, or `request` is still raised.
-    return (request | flags.load(std::memory_order_relaxed)) != 0;
+  [[nodiscard, gnu::always_inline]] bool disturbed() const noexcept {
+    // This thread took the worker's lock after a thief set `flags`, or `request` is still raised.
+    return is_set(this_thread.request, flags);
+  }
+
+  /// In a wait. Runs the tasks in creation order. False if resume_wait() must take over.
+  [[nodiscard, gnu::always_inline]] bool try_run_inline() noexcept {
+    for (std::byte* next = head.get(); next != tail.get();) {
+      if (disturbed()) [[unlikely]] {
+        return false;
+      }
+      record& entry = record_at(next);
+      entry.kind->run(entry);
+      next = record_at(head.get()).next();  // Cheaper than keeping `entry` in a register.
+      head.publish(next);
+    }
+    return true;
   }
 };
 
@@ -154,10 +174,10 @@ struct task_log : frame {
 
 /// Checks the caller, and makes room at `tail`. May run earlier tasks to stay in bounds.
 HEDDLE_API void make_room(task_log& log, std::size_t bytes);
-/// Answers a request seen after a record was added. If it throws, the record is withdrawn.
-HEDDLE_API void announce(task_log& log, std::byte* added);
+/// Answers a request seen after a record of `bytes` was added. If it throws, that is withdrawn.
+HEDDLE_API void announce(task_log& log, std::size_t bytes);
 /// Says that the record just added has a priority. If it throws, the record is withdrawn.
-HEDDLE_API void announce_priority(task_log& log, std::byte* added);
+HEDDLE_API void announce_priority(task_log& log, std::size_t bytes);
 HEDDLE_API void wait(task_log& log);
 HEDDLE_API void wait_without_flush(task_log& log);
 /// Takes over a wait that began inline.

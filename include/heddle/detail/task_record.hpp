@@ -7,6 +7,7 @@
 #include <functional>
 #include <heddle/access.hpp>
 #include <heddle/detail/arguments.hpp>
+#include <heddle/detail/copies.hpp>
 #include <heddle/detail/task_log.hpp>
 #include <memory>
 #include <new>
@@ -116,18 +117,23 @@ class HEDDLE_LOCAL task_record {
                                            const Options& options, GivenBody&& body,
                                            Arguments&... arguments) {
     trailer room(start + fixed_size);
-    record* task = ::new (start) header{{.kind = &kind, .next = start + bytes},
-                                        options.declare(room),
-                                        {arguments.declare(room)...}};
-    ::new (values_address(*task))
-        values{Body(std::forward<GivenBody>(body)), {arguments.take_value()...}};
+    record* task = ::new (start)
+        header{{.kind = &kind, .size = bytes}, options.declare(room), {arguments.declare(room)...}};
+    if (__builtin_constant_p(bytes) != 0 && bytes == fixed_size) {
+      copy_constant(*task, fixed_start);
+    }
+    if constexpr (sizeof...(Arguments) == 0 && is_a_few_words<Body>) {
+      copy_words(values_address(*task), Body(std::forward<GivenBody>(body)));
+    } else {
+      ::new (values_address(*task))
+          values{Body(std::forward<GivenBody>(body)), {arguments.take_value()...}};
+    }
   }
 
   /// Makes a record outside any log. Each part is an argument's declaration and value.
   static record& assemble(void* start, const typename Options::declaration& options, Body body,
                           auto&&... parts) {
-    record* task =
-        ::new (start) header{{.kind = &kind, .next = nullptr}, options, {parts.first...}};
+    record* task = ::new (start) header{{.kind = &kind, .size = 0}, options, {parts.first...}};
     ::new (values_address(*task)) values{body, {std::move(parts.second)...}};
     return *task;
   }
@@ -243,6 +249,7 @@ class HEDDLE_LOCAL task_record {
   }
 
   static constexpr record_kind kind = make_kind();
+  alignas(record_alignment) static constexpr record fixed_start{.kind = &kind, .size = fixed_size};
 };
 
 }  // namespace heddle::detail

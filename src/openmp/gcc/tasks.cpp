@@ -70,9 +70,8 @@ constexpr std::size_t plain_bytes(std::size_t data_bytes) noexcept {
 }
 
 [[gnu::always_inline]] inline PlainRecord& write_plain(Task& parent, Body body, std::size_t bytes) {
-  std::byte* const start = parent.tail.get();
-  return *::new (start)
-      PlainRecord{{&PlainRecord::plain_kind, start + bytes}, parent.environment, body};
+  return *::new (parent.tail.get())
+      PlainRecord{{&PlainRecord::plain_kind, bytes}, parent.environment, body};
 }
 
 /// For data that is not whole words, or that has a copier.

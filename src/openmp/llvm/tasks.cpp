@@ -267,7 +267,7 @@ HEDDLE_ENTRY int __kmpc_omp_task(const Location*, ThreadId, TaskData* data) {
   Task& parent = *running_task;
   auto* record = ::new (parent.tail.get()) PlainClangRecord;
   record->kind = &plain_kind;
-  record->next = parent.reserved_end;
+  record->end_at(parent.reserved_end);
   record->environment = parent.environment;
   record->data = data;
   parent.mode = 0;

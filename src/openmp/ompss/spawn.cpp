@@ -110,7 +110,7 @@ constexpr detail::record_kind small_kind{run_small, discard_small, describe_smal
   const std::size_t bytes = sizeof(SmallRecord) + (task.span_count * sizeof(heddle_ompss_span)) +
                             round_up(closure.captures.size(), detail::record_alignment);
   std::byte* const start = log.reserve(bytes);
-  const auto* record = ::new (start) SmallRecord{{&small_kind, start + bytes},
+  const auto* record = ::new (start) SmallRecord{{&small_kind, bytes},
                                                  task.site,
                                                  closure.body,
                                                  task.priority,
@@ -122,7 +122,7 @@ constexpr detail::record_kind small_kind{run_small, discard_small, describe_smal
     asm("");
   }
   copy_captures(record->captures(), closure.captures);
-  log.publish(start, bytes, false, task.priority != 0);
+  log.publish(bytes, false, task.priority != 0);
 } catch (const std::exception& fault) {
   stop(fault);
 }

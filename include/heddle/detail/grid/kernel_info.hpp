@@ -5,18 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <heddle/detail/grid/compilers.hpp>
+#include <heddle/grid/kernel_options.hpp>
 #include <span>
 
 struct CUstream_st;
 
 namespace heddle::grid {
-
-/// Which points of a staggered grid a kernel visits. Only closed boundaries have external ones.
-enum class over : std::uint8_t { internal, external, all };
-
-/// Where the U, V and F points with a cell's indices lie, seen from its centre.
-enum class stagger : std::uint8_t { south_west, north_east };
-
 namespace detail {
 
 /// How far a stencil goes in each direction. None is negative.
