@@ -45,6 +45,16 @@ benchmark(limits limits.cpp heddle::heddle)
 benchmark(slow_programs slow_programs.cpp heddle::heddle OpenMP::OpenMP_CXX)
 benchmark(machine machine.cpp)
 
+add_executable(one_task small/one_task.cpp)
+target_link_libraries(one_task PRIVATE heddle::heddle)
+add_executable(empty small/empty.cpp)
+add_executable(empty_with_libstdcxx small/empty.cpp)
+target_link_options(empty PRIVATE LINKER:--as-needed)
+target_link_options(empty_with_libstdcxx PRIVATE LINKER:--no-as-needed)
+# small_rows.py compiles these itself. This is for clang-tidy.
+add_library(small_programs OBJECT EXCLUDE_FROM_ALL small/heddle.cpp small/tbb.cpp)
+target_link_libraries(small_programs PRIVATE heddle::heddle TBB::tbb)
+
 pkg_check_modules(SCALAPACK REQUIRED IMPORTED_TARGET scalapack-openmpi)
 benchmark(moves arrays/moves.cpp heddle::array PkgConfig::SCALAPACK)
 benchmark(jacobi arrays/jacobi.cpp heddle::array)

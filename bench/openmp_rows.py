@@ -54,7 +54,7 @@ def speedup_row(
 
 def fib(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     times = least(times_of(runtimes, rounds, "fib", "28", "3"), "ns")
-    yield ratio_row(runtimes, "fib, a task", times, "ns", 6)
+    yield ratio_row(runtimes, "fib, a task", times, "ns", 8)
     counts = [instructions_per_task(program) for program in runtimes.heddle_openmp]
     peers = ", ".join(f"{p.name} {number(instructions_per_task(p))}" for p in runtimes.openmp)
     yield Row("fib, instructions a task", "170 (GCC)", both(counts, ""), peers, counts[0] <= 170)

@@ -1,14 +1,12 @@
 """The rows of the speed table: what each runs, and how it is compared with the peers."""
 
-import re
-import subprocess
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 
-from programs import BenchmarkError, Figures, Program, Runtimes, interleave, least, medians
+import callgrind
+from programs import Figures, Program, Runtimes, interleave, least, medians
 
 
 @dataclass(frozen=True)
@@ -35,28 +33,11 @@ def best_of(times: Figures, programs: Sequence[Program]) -> float:
     return min(times[program.name] for program in programs)
 
 
-def count_instructions(program: Program, n: int) -> tuple[float, float]:
-    """Gives the instructions and the tasks of a whole run of fib(n)."""
+def instructions_per_task(program: Program) -> float:
     # With these set, the program does not start itself again, which callgrind would not follow.
     blas = {"OPENBLAS_NUM_THREADS": "1", "OPENBLAS_CORETYPE": "Prescott"}
-    with tempfile.NamedTemporaryFile() as profile:
-        valgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={profile.name}"]
-        result = subprocess.run(
-            [*valgrind, str(program.path), "fib", str(n), "1"],
-            env={**program.full_environment(), **blas},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-    collected = re.search(r"Collected : (\d+)", result.stderr)
-    if result.returncode != 0 or collected is None:
-        raise BenchmarkError(f"{program.name} under callgrind: {result.stderr[-500:]}")
-    return float(collected[1]), float(result.stdout.split()[1])
-
-
-def instructions_per_task(program: Program) -> float:
-    small, large = (count_instructions(program.with_threads(1), n) for n in (18, 23))
-    return (large[0] - small[0]) / (large[1] - small[1])
+    small, large = ((program.path, "fib", size, "1") for size in ("18", "23"))
+    return callgrind.for_each_unit(small, large, program.with_threads(1).full_environment() | blas)
 
 
 def instructions(runtimes: Runtimes, _rounds: int) -> Iterator[Row]:
@@ -65,7 +46,7 @@ def instructions(runtimes: Runtimes, _rounds: int) -> Iterator[Row]:
     own = counts.pop("Heddle")
     peers = ", ".join(f"{name} {number(count)}" for name, count in counts.items())
     work = "Recursive empty tasks, 1 worker"
-    yield Row(work, "at most 70 instructions a task", number(own), peers, own <= 70)
+    yield Row(work, "at most 40 instructions a task", number(own), peers, own <= 40)
 
 
 def fib_scaling(heddle: Program) -> Figures:
@@ -114,9 +95,9 @@ def metg(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
         programs = [runtimes.heddle, *runtimes.libomp, *runtimes.libgomp, *runtimes.tbb]
         times = least(interleave([*programs, runtimes.starpu], ["metg", pattern], rounds), "ns")
         own = times["Heddle"]
-        met = 4 * own <= times["libomp"] and own < best_of(times, runtimes.peers)
+        met = 8 * own <= times["libomp"] and own < best_of(times, runtimes.peers)
         work = f"METG(75%), {pattern}"
-        yield Row(work, "a quarter of libomp's", f"{number(own)} ns", beside(times, "ns"), met)
+        yield Row(work, "an eighth of libomp's", f"{number(own)} ns", beside(times, "ns"), met)
 
 
 def small_tiles(runtimes: Runtimes, rounds: int) -> Iterator[Row]:

@@ -17,10 +17,12 @@ import openmp_rows
 import psy_rows
 import report_rows
 import rows
+import small_rows
 from programs import BenchmarkError, Program, find_runtimes
 
 BENCHMARKS = (
     rows.BENCHMARKS
+    | small_rows.BENCHMARKS
     | openmp_rows.BENCHMARKS
     | device_rows.BENCHMARKS
     | report_rows.BENCHMARKS
@@ -32,7 +34,7 @@ BENCHMARKS = (
     | psy_rows.BENCHMARKS
 )
 GROUPS = {
-    "api": list(rows.BENCHMARKS),
+    "api": [*rows.BENCHMARKS, *small_rows.BENCHMARKS],
     "openmp": list(openmp_rows.BENCHMARKS),
     "devices": list(device_rows.BENCHMARKS),
     "report": list(report_rows.BENCHMARKS),
