@@ -5,7 +5,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The build type" FORCE)
 endif()
 
-# It does not follow the release's version: a program keeps working in every later release.
+# Raise it only when a layout that is compiled into programs changes: see docs/compatibility.md.
 set(heddle_soversion 0)
 
 # A subproject builds only the library unless it is asked for more, and BUILD_TESTING is its parent's.

@@ -70,7 +70,7 @@ endfunction()
 # The documented behaviour, through the shared library, at each worker count.
 heddle_test_program(api_tests USES heddle
   SOURCES capi/capi_test.cpp deps/access_test.cpp deps/failure_test.cpp deps/random_program_test.cpp
-          deps/scope_test.cpp sched/loops_test.cpp sched/promises_test.cpp)
+          deps/outline_test.cpp deps/scope_test.cpp sched/loops_test.cpp sched/promises_test.cpp)
 heddle_precompile(api_tests <gmock/gmock.h>)
 set(worker_counts 1 2 3 8 64)
 if(HEDDLE_SANITIZE)
@@ -98,6 +98,7 @@ if(NOT HEDDLE_SANITIZE STREQUAL thread)
   heddle_test_program(unit_tests USES ${heddle_layers}
     SOURCES data/byte_set_test.cpp data/directory_test.cpp deps/history_test.cpp
             platform/cpus_test.cpp platform/settings_test.cpp policy/costs_test.cpp policy/dada_test.cpp)
+  target_compile_definitions(unit_tests PRIVATE HEDDLE_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/policy/version_1")
   set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   if(rapidcheck_FOUND)  # Debian has no source package of it to cross-build.
     target_sources(unit_tests PRIVATE deps/region_test.cpp)
@@ -216,6 +217,8 @@ if(HEDDLE_INJECT_DELAYS OR CMAKE_CROSSCOMPILING)
 endif()
 if(can_test_command)
   add_subdirectory(install)
+  add_subdirectory(speed)
+  add_subdirectory(surface)
 endif()
 
 find_program(SPIN spin)

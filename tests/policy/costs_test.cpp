@@ -60,14 +60,20 @@ TEST_F(CostFile, KeepsWhatWasLearned) {
 }
 
 TEST_F(CostFile, Version1Opens) {
-  for (const std::string line_end : {"\n", "\r\n"}) {
+  std::ifstream sample(HEDDLE_SAMPLES "/learned.costs");
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(sample, line);) {
+    lines.push_back(line);
+  }
+  for (const char* line_end : {"\n", "\r\n"}) {
     std::string text;
-    for (const char* line :
-         {"heddle-costs 1", R"("gemm" "cuda 0" "A GPU" 40 0.5 0.25 1e-3)", "end"}) {
+    for (const std::string& line : lines) {
       text += line + line_end;
     }
     write(text);
-    EXPECT_EQ(load_costs(file).at({"gemm", "cuda 0", "A GPU"}).predict(1023), 0.25);
+    const Costs costs = load_costs(file);
+    EXPECT_EQ(costs.size(), 3);
+    EXPECT_EQ(costs.at({"gemm", "cuda 0", "A GPU"}).predict(1023), 0.25);
   }
 }
 

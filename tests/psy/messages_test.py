@@ -105,6 +105,12 @@ class Messages(Case):
             self.assert_fails(f"recipe:{message}", "-s", "recipe")
         self.assert_fails("script.py:1: error: PSyclone's Python scripts", "-s", "script.py")
 
+    def test_a_recipe_of_version_1_opens(self):
+        result = self.psy("--view", "-s", Path(__file__).with_name("version_1") / "recipe.txt")
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        self.assertRegex(result.stdout, r"loop 0: .*tiles of 32 x 8")
+        self.assertNotIn("loop 1", result.stdout)
+
     def test_a_recipe_as_windows_saves_it(self):
         recipe = "Version 1\r\n\r\nINVOKE invoke_0 ! this one\r\n\tFuse 0, 1\r\n"
         for encoding in ("utf-8-sig", "utf-16"):

@@ -128,6 +128,12 @@ class Simulate(InFolder):
             self.assertTrue(bound <= run["seconds"] <= 1.25 * bound, run)
         self.assertLess(dada["bytes_moved"], heft["bytes_moved"])
 
+    def test_machine_files_of_version_1_open(self):
+        samples = Path(__file__).resolve().parents[1] / "policy/version_1"
+        for file in ("devices.json", "nodes.json"):
+            result = self.figures("simulate", "lu", "--size", 4096, "--machine", samples / file)
+            self.assertIs(result["simulated"], True)
+
     def test_one_task_takes_its_copies_and_its_kernel(self):
         plain = json.dumps(MACHINE, indent=1)
         for text in (plain, "\ufeff// Saved on Windows\r\n" + plain.replace("\n", "\r\n")):
