@@ -1,13 +1,12 @@
 """The examples, from their Makefiles and a moved install, and the manual's programs."""
 
 import os
-import re
 import shutil
 import tempfile
 import unittest
 from pathlib import Path
 
-from building import BUILD, HERE, InFolder
+from building import BUILD, InFolder
 
 
 class Examples(InFolder):
@@ -71,16 +70,6 @@ class Examples(InFolder):
         outputs = self.expected("xmp", ["./laplace"], ["./dgemm"])
         self.make("xmp", "CC=heddle cc --xmp")
         self.assertEqual([self.on_ranks(2, "./laplace"), self.on_ranks(6, "./dgemm")], outputs)
-
-    def test_the_manuals_programs(self):
-        """Each page has a program, the commands that build and run it, and what they print."""
-        for page in ("c", "fortran", "ompss", "xmp"):
-            text = (HERE.parents[1] / f"docs/{page}.md").read_text()
-            code, commands, expected = re.search(
-                r"```\w+\n(.*?)```\n\n```sh\n(.*?)```\n\n```text\n(.*?)```", text, re.DOTALL
-            ).groups()
-            self.write(re.search(r"\w+\.(c|f90)\b", commands)[0], code)
-            self.assertEqual(self.output("sh", "-ec", commands), expected)
 
 
 if __name__ == "__main__":

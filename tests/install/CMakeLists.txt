@@ -4,7 +4,8 @@ function(heddle_install_test name script)
 endfunction()
 
 heddle_install_test(install install_test.py ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
-heddle_install_test(install.help help_test.py $<TARGET_FILE:heddle_command> ${PROJECT_BINARY_DIR}/tools/heddle.1)
+heddle_install_test(manual manual_test.py ${PROJECT_BINARY_DIR})
+heddle_command_test(install.help help_test.py ${PROJECT_BINARY_DIR}/tools/heddle.1)
 heddle_install_test(install.subproject subproject_test.py ${CMAKE_CXX_COMPILER})
 
 find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)

@@ -1,43 +1,15 @@
 """Compares the man page and the completion with --help. Arguments: the command, the man page."""
 
-import functools
-import json
 import re
 import sys
 import unittest
 from pathlib import Path
 
+from command import HEDDLE
+from help_text import OPTION, commands, info, options_of, subcommands_of
 from user import ROOT, attempt, output_of
 
-HEDDLE, PAGE = sys.argv.pop(1), Path(sys.argv.pop(1))
-OPTION = r"(?<![\w-])--?[a-zA-Z][\w-]*"
-
-
-@functools.cache
-def parts():
-    return json.loads(output_of(HEDDLE, "info", "--json"))["parts"]
-
-
-@functools.cache
-def help_of(command):
-    return output_of(HEDDLE, *command, "--help")
-
-
-def subcommands_of(command):
-    if command == ("demo",):
-        return [name.removeprefix("demo ") for name in parts() if name.startswith("demo ")]
-    return re.findall(r"^  (\S+)", help_of(command).partition("\nSubcommands:")[2], re.MULTILINE)
-
-
-def options_of(command):
-    names = " ".join(re.findall(r"^  (-\S+)", help_of(command), re.MULTILINE))
-    return set(re.findall(OPTION, names))
-
-
-def commands(command=()):
-    yield command
-    for name in subcommands_of(command):
-        yield from commands((*command, name))
+PAGE = Path(sys.argv.pop(1))
 
 
 def documented_options():
@@ -69,9 +41,8 @@ class ManPage(unittest.TestCase):
         self.assertEqual(documented_options(), real)
 
     def test_it_has_exactly_the_settings(self):
-        settings = json.loads(output_of(HEDDLE, "info", "--json"))["settings"]
         documented = re.findall(r"^\.TP\n\.B (HEDDLE_\w+)$", PAGE.read_text(), re.MULTILINE)
-        self.assertCountEqual(documented, settings)
+        self.assertCountEqual(documented, info()["settings"])
 
     def test_it_renders_with_no_warning(self):
         result = attempt("groff", "-man", "-ww", "-Tascii", "-P-cbou", PAGE)

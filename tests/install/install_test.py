@@ -1,12 +1,11 @@
-"""Installs a build, moves it, and uses it as the docs say. Arguments: the build, the compiler."""
+"""Installs a build, moves it, and uses it. Arguments: the build, the compiler."""
 
 import re
 import shlex
-import shutil
 import sys
 import unittest
 
-from user import ROOT, dynamic_entries, output_of, scratch_folder, snippets
+from user import dynamic_entries, output_of, scratch_folder, write_first_snippet
 
 BUILD, COMPILER = sys.argv.pop(1), sys.argv.pop(1)
 
@@ -17,9 +16,6 @@ class Installed(unittest.TestCase):
         cls.scratch = scratch_folder()
         output_of("cmake", "--install", BUILD, "--prefix", cls.scratch / "first")
         cls.prefix = (cls.scratch / "first").rename(cls.scratch / "moved away")
-        # The manual's $(pkg-config ...) would split a path at its space.
-        cls.modules_for_shell = cls.scratch / "linked/lib/pkgconfig"
-        (cls.scratch / "linked").symlink_to(cls.prefix)
 
     def test_the_demos_run(self):
         text = output_of(self.prefix / "bin/heddle", "demo", "cholesky", "--size", 200)
@@ -46,47 +42,19 @@ class Installed(unittest.TestCase):
             segments = output_of("readelf", "-lW", self.prefix / "lib" / library)
             self.assertLessEqual(int(re.search(r"TLS( +\S+){4} +(\S+)", segments)[2], 16), 256)
 
-    def test_the_docs_snippets_work_through_pkg_config(self):
+    def test_a_program_builds_through_pkg_config(self):
+        source, program = self.scratch / "program.cpp", self.scratch / "program"
+        output = write_first_snippet(source)
         search = str(self.prefix / "lib/pkgconfig")
-        found = list(snippets())
-        self.assertGreater(len(found), 5)
-        for name, code, output in found:
-            with self.subTest(name):
-                source, program = self.scratch / f"{name}.cpp", self.scratch / name
-                source.write_text(code)
-                part = re.search(r"<heddle/(array|grid)\.hpp>", code)
-                package = f"heddle-{part[1]}" if part else "heddle"
-                flags = output_of(
-                    "pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=search
-                )
-                strict = ("-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror")
-                output_of(COMPILER, *strict, source, *shlex.split(flags), "-o", program)
-                self.assertEqual(output_of(program), output)
+        flags = output_of("pkg-config", "--cflags", "--libs", "heddle", PKG_CONFIG_PATH=search)
+        output_of(COMPILER, "-std=c++20", source, *shlex.split(flags), "-o", program)
+        self.assertEqual(output_of(program), output)
 
     def test_the_plugins_and_the_machine_are_found(self):
         command = self.prefix / "bin/heddle"
         self.assertIn("Simulated", output_of(command, "simulate", "lu", "--size", 2048))
         text = output_of(command, "demo", "stream", "--size", 10, HEDDLE_DEVICES="opencl")
         self.assertRegex(text, r"devices +2\n")
-
-    @unittest.skipUnless(shutil.which("nvcc"), "it needs nvcc")
-    def test_the_docs_cuda_program_builds_and_runs(self):
-        page = (ROOT / "docs/devices.md").read_text()
-        code, command = re.search(r"```cuda\n(.*?)```\n\n```sh\n(.*?)```", page, re.DOTALL).groups()
-        (self.scratch / "program.cu").write_text(code)
-        script = f"cd {shlex.quote(str(self.scratch))} && {command.strip()} && ./a.out"
-        output_of("sh", "-c", script, PKG_CONFIG_PATH=str(self.modules_for_shell))
-
-    def test_the_docs_fortran_model_prints_what_they_say(self):
-        page = (ROOT / "docs/psy.md").read_text()
-        sources = re.findall(r"```f90\n(.*?)```", page, re.DOTALL)
-        for name, code in zip(("spread_mod.f90", "heat.f90"), sources, strict=True):
-            (self.scratch / name).write_text(code)
-        commands, output = re.search(r"```sh\n(.*?)```\n\n```text\n(.*?)```", page, re.S).groups()
-        script = f'cd "$0"; PATH="$1:$PATH"\n{commands}'
-        words = ("sh", "-ec", script, self.scratch, self.prefix / "bin")
-        found = output_of(*words, PKG_CONFIG_PATH=str(self.modules_for_shell))
-        self.assertEqual(found, output)
 
     def test_the_fortran_models_build_with_cmake(self):
         source, build = self.prefix / "share/heddle/examples/psy", self.scratch / "models"

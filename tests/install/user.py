@@ -6,9 +6,11 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def attempt(*command, cwd=None, **environment):
@@ -39,16 +41,21 @@ def dynamic_entries(file, tag):
     return re.findall(rf"\({tag}\).*\[(.*)\]", output_of("readelf", "-d", file))
 
 
-def snippets():
-    """Each C++ block in the docs is a whole program. A `text` block after it is its output."""
-    block = re.compile(r"```cpp\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
-        for number, (code, output) in enumerate(block.findall(page.read_text()), 1):
-            yield f"{page.stem}_{number}", code, output
+class Block(NamedTuple):
+    language: str
+    code: str
+    output: str  # The `text` block that follows at once, if any.
+
+
+def blocks_in(page):
+    block = re.compile(
+        r"^```(\S*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE
+    )
+    return [Block(*found) for found in block.findall(page.read_text())]
 
 
 def write_first_snippet(source):
     """Returns what the program prints."""
-    _, code, output = next(snippets())
-    source.write_text(code)
-    return output
+    blocks = blocks_in(PAGES[0])
+    source.write_text(next(block.code for block in blocks if block.language == "cpp"))
+    return next(block.output for block in blocks if block.output)

@@ -1,6 +1,5 @@
 """The examples, and the workflow in the manual."""
 
-import re
 import unittest
 from pathlib import Path
 
@@ -34,16 +33,6 @@ class Examples(Project):
         a, b = matrix(30, 1), matrix(30, 2)
         np.testing.assert_allclose(self.result_of("invert.query", "B") @ a, np.eye(30), atol=1e-13)
         np.testing.assert_allclose(self.result_of("multiply.query", "C"), a @ b, atol=1e-11)
-
-    def test_the_manual(self):
-        page = (ROOT / "docs/workflows.md").read_text()
-        for text, name in re.findall(r"```xml\n(<!-- (\S+) -->.*?)```", page, re.DOTALL):
-            self.write(name, text)
-        script, printed = re.search(
-            r"```sh\n(.*?)```\s*```text\n(.*?)```", page, re.DOTALL
-        ).groups()
-        path = f"{Path(HEDDLE).parent}:/usr/bin:/bin"
-        self.assertEqual(self.output("sh", "-ec", script, PATH=path), printed)
 
 
 if __name__ == "__main__":
