@@ -70,8 +70,7 @@ std::optional<double> quota_in(const fs::path& folder, bool is_v2) {
   long long period = 0;
   if (is_v2) {
     std::ifstream(folder / "cpu.max") >> quota >> period;
-  } else {
-    std::ifstream(folder / "cpu.cfs_quota_us") >> quota;
+  } else if (std::ifstream(folder / "cpu.cfs_quota_us") >> quota && quota > 0) {
     std::ifstream(folder / "cpu.cfs_period_us") >> period;
   }
   if (quota <= 0 || period <= 0) {
@@ -104,7 +103,7 @@ std::optional<double> cpu_quota(const fs::path& root) {
   for (const Mount& mount : cgroup_mounts(root)) {
     fs::path folder = mount.point;
     const fs::path below = own_group(root, mount.is_v2).lexically_relative(mount.top_group);
-    for (const fs::path& step : fs::path(".") / below) {
+    for (const fs::path& step : below == "." ? below : "." / below) {
       if (step == "..") {
         break;  // The process's group is outside what is mounted.
       }

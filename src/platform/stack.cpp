@@ -1,15 +1,20 @@
 #include "platform/stack.hpp"
 
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <ucontext.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 
+#include "platform/address.hpp"
 #include "platform/errors.hpp"
 
 namespace heddle::platform {
@@ -37,7 +42,24 @@ Reserve reserve_of(const void* stack, std::size_t bytes) noexcept {
           .bytes = std::min(bytes, new_stack_bytes) / 8};
 }
 
+/// For that thread, pthread_getattr_np would parse /proc/self/maps, which delays a program's start.
+/// The kernel puts the program's name at the very top of its stack.
+std::optional<Reserve> reserve_of_main_thread() noexcept {
+  const std::uintptr_t top = getauxval(AT_EXECFN);
+  const std::uintptr_t used = top - address_of(__builtin_frame_address(0));
+  rlimit limit{};
+  if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur > new_stack_bytes ||
+      used > limit.rlim_cur) {
+    return std::nullopt;  // Another thread, or a stack that may have neighbours within its limit.
+  }
+  const std::size_t bytes = limit.rlim_cur - PATH_MAX;
+  return reserve_of(pointer_to<void>(top - bytes), bytes);
+}
+
 Reserve reserve_of_this_thread() noexcept {
+  if (const std::optional<Reserve> found = reserve_of_main_thread()) {
+    return *found;
+  }
   pthread_attr_t attributes;
   if (pthread_getattr_np(pthread_self(), &attributes) != 0) {
     return {.lowest = 1, .bytes = 0};
