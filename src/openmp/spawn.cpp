@@ -18,13 +18,6 @@ using detail::round_up;
 
 void do_nothing(void* /*data*/) {}
 
-void run_plain(record& entry) noexcept {
-  auto& plain = static_cast<PlainRecord&>(entry);
-  Task& task = running_task->begin_inner(plain.environment, 0);
-  plain.body(&plain + 1);
-  task.end();
-}
-
 Task::Mode mode_within(const Task& outer, bool is_final) noexcept {
   return (outer.mode & (Task::eager | Task::cancellable)) | (is_final ? Task::is_final : 0);
 }
@@ -116,8 +109,8 @@ void FullRecord::inspect(const record& entry, detail::inspector& out) {
   }
 }
 
-const detail::record_kind PlainRecord::plain_kind{run_plain, never_discard, describe_plain, body_of,
-                                                  nullptr};
+const detail::record_kind PlainRecord::plain_kind{run_plain<PlainRecord>, never_discard,
+                                                  describe_plain, body_of, nullptr};
 const detail::record_kind FullRecord::full_kind = kind_with(body_of);
 
 bool may_reserve(const Task& parent) noexcept {

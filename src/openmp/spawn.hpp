@@ -23,8 +23,37 @@ struct PlainRecord : detail::record {
   const Environment* environment;
   Body body;
 
+  void call() noexcept { body(this + 1); }
+
   static const detail::record_kind plain_kind;
 };
+
+template <class Plain>
+[[gnu::always_inline]] inline void run_plain(detail::record& entry) noexcept {
+  auto& plain = static_cast<Plain&>(entry);
+  Task& task = running_task->begin_inner(plain.environment, 0);
+  plain.call();
+  task.end();
+}
+
+template <class Plain>
+[[gnu::always_inline]] inline void run_likely_plain(detail::record& entry) noexcept {
+  if (entry.kind == &Plain::plain_kind) [[likely]] {
+    run_plain<Plain>(entry);
+  } else {
+    entry.kind->run(entry);
+  }
+}
+
+/// `taskwait`, for the compiler that makes these records. It has their `run` inline, since each
+/// call in a level of a recursion brings the processor nearer to mispredicting its returns.
+template <class Plain>
+[[gnu::always_inline]] inline void taskwait() noexcept {
+  Task* task = running_task;
+  if (task != nullptr && !task->is_empty()) {
+    task->await_children<run_likely_plain<Plain>>();
+  }
+}
 
 /// Any other task. Its data and dependences usually follow it.
 struct FullRecord : PlainRecord {

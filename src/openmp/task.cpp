@@ -33,10 +33,7 @@ Task::~Task() {
   }
 }
 
-Task& Task::add_inner() {
-  inner_ = std::make_unique<Task>(member, this);
-  return *inner_;
-}
+void Task::add_inner() { inner_ = std::make_unique<Task>(member, this); }
 
 bool Task::sees_cancellation() const noexcept {
   return team->is_cancelled() || group().is_cancelled();

@@ -70,7 +70,10 @@ class Task final : public sched::TeamLog {
 
   /// Makes a new task the running one.
   [[gnu::always_inline]] Task& begin_inner(const Environment* its_environment, Mode its_mode) {
-    Task& next = inner_ != nullptr ? *inner_ : add_inner();
+    if (inner_ == nullptr) [[unlikely]] {
+      add_inner();
+    }
+    Task& next = *inner_;
     next.environment = its_environment;
     next.mode = its_mode;
     next.push();
@@ -92,10 +95,11 @@ class Task final : public sched::TeamLog {
   }
 
   /// `taskwait`.
+  template <auto Run = sched::run_by_kind>
   [[gnu::always_inline]] void await_children() noexcept {
     if (mode != 0 || !is_newest() || is_waiting()) [[unlikely]] {
       await_children_slowly();
-    } else if (!try_run_inline()) [[unlikely]] {
+    } else if (!try_run_inline<Run>()) [[unlikely]] {
       deps::join(*this);
     }
   }
@@ -116,7 +120,7 @@ class Task final : public sched::TeamLog {
 
  private:
   static Task& begin_initial_task() noexcept;
-  Task& add_inner();
+  [[gnu::cold]] void add_inner();
   [[nodiscard]] bool sees_cancellation() const noexcept;
   void await_children_slowly() noexcept;
   bool try_run_child() noexcept;

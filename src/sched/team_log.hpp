@@ -9,6 +9,8 @@
 
 namespace heddle::sched {
 
+inline void run_by_kind(detail::record& task) noexcept { task.kind->run(task); }
+
 /// The log of a task that a team's member runs. Only members run its tasks, and they may outlive
 /// that task, so it is not on the stack. deps/team_tasks.hpp has its out-of-line operations.
 struct TeamLog : task_log {
@@ -41,7 +43,8 @@ struct TeamLog : task_log {
   }
 
   /// The wait for its tasks, when it is the newest frame and not in a wait yet. False if something
-  /// has disturbed it, and deps::join() must take over.
+  /// has disturbed it, and deps::join() must take over. `Run` has the effect of a record's own.
+  template <auto Run = run_by_kind>
   [[nodiscard, gnu::always_inline]] bool try_run_inline() noexcept {
     limit.invert();
     std::byte* next = head.get();
@@ -52,8 +55,7 @@ struct TeamLog : task_log {
       if (next == tail.get()) [[unlikely]] {
         break;
       }
-      detail::record& child = detail::record_at(next);
-      child.kind->run(child);
+      Run(detail::record_at(next));
       next = detail::record_at(head.get()).next();
       head.publish(next);
     } while (next != tail.get());

@@ -39,13 +39,13 @@ class Instructions(unittest.TestCase):
             "stream": 57,
             "graph": 915,
             "loop": 835,
-            "openmp_recursion": 163,
+            "openmp_recursion": 154,
             "openmp_region": 736,
         }
         self.check(("g++", "-std=c++20"), "tests/speed/hot_paths.cpp", budgets)
 
     def test_clang(self):
-        budgets = {"recursion": 52, "openmp_recursion": 202, "openmp_region": 923}
+        budgets = {"recursion": 52, "openmp_recursion": 184, "openmp_region": 923}
         self.check(("clang++-19", "-std=c++20"), "tests/speed/hot_paths.cpp", budgets)
 
     def test_c(self):

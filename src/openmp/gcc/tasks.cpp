@@ -279,12 +279,7 @@ HEDDLE_ENTRY void GOMP_task(Body body, void* data, Copier copier, long bytes, lo
   }
 }
 
-HEDDLE_ENTRY void GOMP_taskwait() {
-  Task* task = running_task;
-  if (task != nullptr && !task->is_empty()) {
-    task->await_children();
-  }
-}
+HEDDLE_ENTRY void GOMP_taskwait() { taskwait<PlainRecord>(); }
 
 HEDDLE_ENTRY void GOMP_taskwait_depend(void** depend) {
   Dependences dependences;

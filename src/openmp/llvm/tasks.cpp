@@ -17,14 +17,11 @@ constexpr std::size_t likely_dependences = 8;
 /// A task with no clause that matters. The record's `body` is unused, and so is what follows it.
 struct PlainClangRecord : PlainRecord {
   TaskData* data;
-};
 
-void run_plain(detail::record& entry) noexcept {
-  auto& plain = static_cast<PlainClangRecord&>(entry);
-  Task& task = running_task->begin_inner(plain.environment, 0);
-  plain.data->routine(any_thread, plain.data);
-  task.end();
-}
+  void call() const noexcept { data->routine(any_thread, data); }
+
+  static const detail::record_kind plain_kind;
+};
 
 template <class Record>
 std::uintptr_t routine_of(const detail::record& entry) noexcept {
@@ -32,8 +29,9 @@ std::uintptr_t routine_of(const detail::record& entry) noexcept {
   return reinterpret_cast<std::uintptr_t>(data->routine);
 }
 
-constexpr detail::record_kind plain_kind{run_plain, never_discard, describe_plain,
-                                         routine_of<PlainClangRecord>, nullptr};
+const detail::record_kind PlainClangRecord::plain_kind{run_plain<PlainClangRecord>, never_discard,
+                                                       describe_plain, routine_of<PlainClangRecord>,
+                                                       nullptr};
 constexpr detail::record_kind full_kind = FullRecord::kind_with(routine_of<FullRecord>);
 
 /// The compiler does not pass it. But a type's size is a multiple of its alignment.
@@ -94,8 +92,13 @@ TaskData* fill_in(TaskData* data, std::size_t own_bytes, Routine routine) noexce
   return data;
 }
 
-[[gnu::noinline]] TaskData* allocate_slowly(int flags, std::size_t own_bytes,
-                                            std::size_t shared_bytes, Routine routine) noexcept {
+// These take the entry's own parameters, so that it can jump to them with no moves.
+
+[[gnu::noinline, gnu::used]] TaskData* allocate_slowly(const Location* /*location*/,
+                                                       ThreadId /*thread*/, int flags,
+                                                       std::size_t own_bytes,
+                                                       std::size_t shared_bytes,
+                                                       Routine routine) noexcept {
   if (ompss::announced != nullptr) {
     return allocate_for_ompss(flags, own_bytes, shared_bytes, routine);
   }
@@ -104,6 +107,41 @@ TaskData* fill_in(TaskData* data, std::size_t own_bytes, Routine routine) noexce
   return fill_in(
       allocate_task(Task::current(), known_flags, offset + shared_bytes, alignment_for(own_bytes)),
       offset, routine);
+}
+
+/// The same as allocate_slowly(), when there is room in the log.
+template <std::size_t Alignment>
+[[gnu::always_inline]] inline TaskData* allocate(const Location* location, ThreadId thread,
+                                                 int flags, std::size_t own_bytes,
+                                                 std::size_t shared_bytes,
+                                                 Routine routine) noexcept {
+  constexpr std::size_t lead = sizeof(FullRecord) + sizeof(Preamble);
+  static_assert(lead % detail::record_alignment == 0);
+  constexpr std::size_t slack = lead + Alignment + ((likely_dependences + 2) * sizeof(Dependence));
+  Task* parent = running_task;
+  const std::size_t bytes = own_bytes + shared_bytes;
+  if (parent == nullptr || (flags & Preamble::has_priority) != 0 ||
+      !takes_plain(*parent, bytes + slack)) [[unlikely]] {
+    return allocate_slowly(location, thread, flags, own_bytes, shared_bytes, routine);
+  }
+  std::byte* start = parent->tail.get() + lead;
+  if constexpr (Alignment > detail::record_alignment) {
+    start = platform::pointer_to<std::byte>(round_up(platform::address_of(start), Alignment));
+  }
+  parent->mode = Task::reserving;
+  parent->reserved_end = start + round_up(bytes, detail::record_alignment);
+  return fill_in(set_up(start, static_cast<std::uint8_t>(flags), bytes, Alignment), own_bytes,
+                 routine);
+}
+
+[[gnu::noinline, gnu::used]] TaskData* allocate_aligned(const Location* location, ThreadId thread,
+                                                        int flags, std::size_t own_bytes,
+                                                        std::size_t shared_bytes,
+                                                        Routine routine) noexcept {
+  if (own_bytes % 128 == 0) {
+    return allocate_slowly(location, thread, flags, own_bytes, shared_bytes, routine);
+  }
+  return allocate<64>(location, thread, flags, own_bytes, shared_bytes, routine);
 }
 
 [[gnu::noinline]] void submit_slowly(TaskData& data) noexcept {
@@ -230,32 +268,19 @@ void release(Task& parent, TaskData& data) noexcept {
   }
 }
 
-HEDDLE_ENTRY TaskData* __kmpc_omp_task_alloc(const Location*, ThreadId, int flags,
+HEDDLE_ENTRY TaskData* __kmpc_omp_task_alloc(const Location* location, ThreadId thread, int flags,
                                              std::size_t own_bytes, std::size_t shared_bytes,
                                              Routine routine) {
-  // The same as allocate_slowly() does, when there is room, with an alignment of up to 64.
-  constexpr std::size_t alignment = 64;
-  constexpr std::size_t lead = sizeof(FullRecord) + sizeof(Preamble);
-  constexpr std::size_t slack = lead + alignment + ((likely_dependences + 2) * sizeof(Dependence));
-  Task* parent = running_task;
-  const std::size_t bytes = own_bytes + shared_bytes;
-  if (parent == nullptr || own_bytes % 128 == 0 || (flags & Preamble::has_priority) != 0 ||
-      !takes_plain(*parent, bytes + slack)) [[unlikely]] {
-    return allocate_slowly(flags, own_bytes, shared_bytes, routine);
+  if (own_bytes % 32 != 0) [[likely]] {
+    return allocate<16>(location, thread, flags, own_bytes, shared_bytes, routine);
   }
-  const std::size_t mask = ((own_bytes & -own_bytes) - 1) | (sizeof(Preamble) - 1);
-  auto* start = platform::pointer_to<std::byte>(
-      (platform::address_of(parent->tail.get()) + lead + mask) & ~mask);
-  parent->mode = Task::reserving;
-  parent->reserved_end = start + round_up(bytes, detail::record_alignment);
-  return fill_in(set_up(start, static_cast<std::uint8_t>(flags), bytes, mask + 1), own_bytes,
-                 routine);
+  return allocate_aligned(location, thread, flags, own_bytes, shared_bytes, routine);
 }
 
-HEDDLE_ENTRY TaskData* __kmpc_omp_target_task_alloc(const Location*, ThreadId, int flags,
-                                                    std::size_t own_bytes, std::size_t shared_bytes,
-                                                    Routine routine) {
-  return allocate_slowly(flags, own_bytes, shared_bytes, routine);
+HEDDLE_ENTRY TaskData* __kmpc_omp_target_task_alloc(const Location* location, ThreadId thread,
+                                                    int flags, std::size_t own_bytes,
+                                                    std::size_t shared_bytes, Routine routine) {
+  return allocate_slowly(location, thread, flags, own_bytes, shared_bytes, routine);
 }
 
 HEDDLE_ENTRY int __kmpc_omp_task(const Location*, ThreadId, TaskData* data) {
@@ -266,7 +291,7 @@ HEDDLE_ENTRY int __kmpc_omp_task(const Location*, ThreadId, TaskData* data) {
   }
   Task& parent = *running_task;
   auto* record = ::new (parent.tail.get()) PlainClangRecord;
-  record->kind = &plain_kind;
+  record->kind = &PlainClangRecord::plain_kind;
   record->end_at(parent.reserved_end);
   record->environment = parent.environment;
   record->data = data;
@@ -339,10 +364,7 @@ HEDDLE_ENTRY deps::Event* __kmpc_task_allow_completion_event(const Location*, Th
 }
 
 HEDDLE_ENTRY int __kmpc_omp_taskwait() {
-  Task* task = running_task;
-  if (task != nullptr && !task->is_empty()) {
-    task->await_children();
-  }
+  taskwait<PlainClangRecord>();
   return 0;
 }
 
