@@ -1,11 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
-project(heddle VERSION 0.1.0 DESCRIPTION "A dataflow runtime for scientific computing" LANGUAGES CXX)
+file(STRINGS include/heddle/version.h version REGEX "#define HEDDLE_VERSION_.* [0-9]")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(heddle VERSION ${version} DESCRIPTION "A dataflow runtime for scientific computing" LANGUAGES CXX)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The build type" FORCE)
 endif()
 
-# Raise it only when a layout that is compiled into programs changes: see docs/compatibility.md.
+# Raise it only when a layout that is compiled into programs changes, and HEDDLE_POLICY_SYMBOL with it.
 set(heddle_soversion 0)
 
 # A subproject builds only the library unless it is asked for more, and BUILD_TESTING is its parent's.

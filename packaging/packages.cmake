@@ -18,6 +18,14 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/${CMAKE_IN
 
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/heddle)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/heddle)
+# What the manual links to, apart from the sources.
+install(FILES tests/surface/commands.txt tests/surface/json_fields.txt tests/surface/symbols.txt
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/heddle/tests/surface)
+file(RELATIVE_PATH headers ${CMAKE_INSTALL_FULL_DATADIR}/doc/heddle ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
+file(CREATE_LINK ${headers} ${PROJECT_BINARY_DIR}/links/include SYMBOLIC)
+file(CREATE_LINK ../../heddle/examples ${PROJECT_BINARY_DIR}/links/examples SYMBOLIC)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/links/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/heddle)
 
 # The code of these is compiled in, and their licences ask that a notice go with it.
 foreach(package libcli11-dev libflang-19-dev libfmt-dev nlohmann-json3-dev node-d3 tao-pegtl-dev)

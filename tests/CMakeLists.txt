@@ -1,6 +1,8 @@
 find_package(Threads REQUIRED)
+set(has_seccomp TRUE)
 if(CMAKE_CROSSCOMPILING)
   add_subdirectory(support)
+  include(support/not_emulated.cmake)
 else()
   find_package(GTest QUIET)
   find_package(rapidcheck QUIET)
@@ -26,9 +28,10 @@ set(on_loopback OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_tcp_if_inc
                 OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_rmaps_base_oversubscribe=1
                 OMPI_MCA_hwloc_base_binding_policy=none OMPI_ALLOW_RUN_AS_ROOT=1
                 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 ASAN_OPTIONS=detect_leaks=0)
-# So does MPICH, which Debian builds on UCX.
-list(APPEND on_loopback HYDRA_IFACE=lo UCX_TLS=self,sm,tcp UCX_NET_DEVICES=lo)
-set(over_tcp OMPI_MCA_btl=self,tcp MPIR_CVAR_NOLOCAL=1 UCX_TLS=self,tcp)
+# So does MPICH, which Debian builds on UCX. Over TCP its version 4.0 hangs in MPI_Finalize, so there
+# it takes its network's path through shared memory.
+list(APPEND on_loopback HYDRA_IFACE=lo UCX_TLS=self,sm UCX_NET_DEVICES=lo)
+set(over_tcp OMPI_MCA_btl=self,tcp MPIR_CVAR_NOLOCAL=1)
 
 function(heddle_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;PROPERTIES")
@@ -89,9 +92,11 @@ heddle_test(api.shuffled COMMAND ${api_tests} --gtest_filter=Random* ENVIRONMENT
 if(NOT HEDDLE_SANITIZE)
   heddle_test(api.checked COMMAND ${api_tests} --gtest_filter=Random* ENVIRONMENT HEDDLE_CHECK=1)
 endif()
-add_executable(without_membarrier process/without_membarrier.cpp)
-heddle_test(api.without_membarrier COMMAND without_membarrier ${api_tests}
-            ENVIRONMENT HEDDLE_THREADS=3)
+if(has_seccomp)
+  add_executable(without_membarrier process/without_membarrier.cpp)
+  heddle_test(api.without_membarrier COMMAND without_membarrier ${api_tests}
+              ENVIRONMENT HEDDLE_THREADS=3)
+endif()
 
 # Internals, which the shared library hides. They have one thread.
 if(NOT HEDDLE_SANITIZE STREQUAL thread)

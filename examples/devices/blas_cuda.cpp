@@ -10,7 +10,7 @@
 namespace demo::on_cuda {
 namespace {
 
-using heddle::check;
+using heddle::check_status;
 using heddle::cublas;
 
 constexpr double one = 1;
@@ -51,10 +51,11 @@ void potrf(heddle::cuda_stream& stream, Tile d, long first_row) {
   cusolverDnHandle_t solver = heddle::cusolver(stream);
   auto& workspace = stream.local<Workspace>();
   int count = 0;
-  check(cusolverDnDpotrf_bufferSize(solver, CUBLAS_FILL_MODE_LOWER, narrow(d.rows), d.data,
-                                    narrow(d.ld), &count));
-  check(cusolverDnDpotrf(solver, CUBLAS_FILL_MODE_LOWER, narrow(d.rows), d.data, narrow(d.ld),
-                         workspace.reserve(count), count, static_cast<int*>(workspace.bad_row)));
+  check_status(cusolverDnDpotrf_bufferSize(solver, CUBLAS_FILL_MODE_LOWER, narrow(d.rows), d.data,
+                                           narrow(d.ld), &count));
+  check_status(cusolverDnDpotrf(solver, CUBLAS_FILL_MODE_LOWER, narrow(d.rows), d.data,
+                                narrow(d.ld), workspace.reserve(count), count,
+                                static_cast<int*>(workspace.bad_row)));
   int bad_row = 0;
   check_cuda(cudaMemcpyAsync(&bad_row, workspace.bad_row, sizeof bad_row, cudaMemcpyDeviceToHost,
                              stream.get()));
@@ -66,26 +67,27 @@ void potrf(heddle::cuda_stream& stream, Tile d, long first_row) {
 }
 
 void trsm(heddle::cuda_stream& stream, ConstTile d, Tile x) {
-  check(cublasDtrsm(cublas(stream), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
-                    CUBLAS_DIAG_NON_UNIT, narrow(x.rows), narrow(x.cols), &one, d.data,
-                    narrow(d.ld), x.data, narrow(x.ld)));
+  check_status(cublasDtrsm(cublas(stream), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
+                           CUBLAS_DIAG_NON_UNIT, narrow(x.rows), narrow(x.cols), &one, d.data,
+                           narrow(d.ld), x.data, narrow(x.ld)));
 }
 
 void syrk(heddle::cuda_stream& stream, ConstTile x, Tile c) {
-  check(cublasDsyrk(cublas(stream), CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, narrow(c.rows),
-                    narrow(x.cols), &minus_one, x.data, narrow(x.ld), &one, c.data, narrow(c.ld)));
+  check_status(cublasDsyrk(cublas(stream), CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, narrow(c.rows),
+                           narrow(x.cols), &minus_one, x.data, narrow(x.ld), &one, c.data,
+                           narrow(c.ld)));
 }
 
 void gemm(heddle::cuda_stream& stream, ConstTile x, ConstTile y, Tile c) {
-  check(cublasDgemm(cublas(stream), CUBLAS_OP_N, CUBLAS_OP_T, narrow(c.rows), narrow(c.cols),
-                    narrow(x.cols), &minus_one, x.data, narrow(x.ld), y.data, narrow(y.ld), &one,
-                    c.data, narrow(c.ld)));
+  check_status(cublasDgemm(cublas(stream), CUBLAS_OP_N, CUBLAS_OP_T, narrow(c.rows), narrow(c.cols),
+                           narrow(x.cols), &minus_one, x.data, narrow(x.ld), y.data, narrow(y.ld),
+                           &one, c.data, narrow(c.ld)));
 }
 
 void add_product(heddle::cuda_stream& stream, ConstTile a, ConstTile b, Tile c) {
-  check(cublasDgemm(cublas(stream), CUBLAS_OP_N, CUBLAS_OP_N, narrow(c.rows), narrow(c.cols),
-                    narrow(a.cols), &one, a.data, narrow(a.ld), b.data, narrow(b.ld), &one, c.data,
-                    narrow(c.ld)));
+  check_status(cublasDgemm(cublas(stream), CUBLAS_OP_N, CUBLAS_OP_N, narrow(c.rows), narrow(c.cols),
+                           narrow(a.cols), &one, a.data, narrow(a.ld), b.data, narrow(b.ld), &one,
+                           c.data, narrow(c.ld)));
 }
 
 }  // namespace demo::on_cuda

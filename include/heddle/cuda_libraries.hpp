@@ -11,13 +11,13 @@
 namespace heddle {
 
 /// Throws for a failure. In an implementation, `wait` then gets it with the task and device named.
-inline void check(cublasStatus_t status) {
+inline void check_status(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS) {
     throw error(std::string("cuBLAS reports: ") + cublasGetStatusString(status));
   }
 }
 
-inline void check(cusolverStatus_t status) {
+inline void check_status(cusolverStatus_t status) {
   if (status != CUSOLVER_STATUS_SUCCESS) {
     throw error("cuSOLVER reports status " + std::to_string(static_cast<int>(status)));
   }
@@ -27,16 +27,16 @@ namespace detail {
 
 struct cublas_handle {
   explicit cublas_handle(cuda_stream& stream) {
-    check(cublasCreate(&handle));
-    check(cublasSetStream(handle, stream.get()));
+    check_status(cublasCreate(&handle));
+    check_status(cublasSetStream(handle, stream.get()));
   }
   cublasHandle_t handle = nullptr;
 };
 
 struct cusolver_handle {
   explicit cusolver_handle(cuda_stream& stream) {
-    check(cusolverDnCreate(&handle));
-    check(cusolverDnSetStream(handle, stream.get()));
+    check_status(cusolverDnCreate(&handle));
+    check_status(cusolverDnSetStream(handle, stream.get()));
   }
   cusolverDnHandle_t handle = nullptr;
 };

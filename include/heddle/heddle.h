@@ -4,6 +4,7 @@
 #ifndef HEDDLE_HEDDLE_H
 #define HEDDLE_HEDDLE_H
 
+#include <heddle/version.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -49,7 +50,7 @@ enum {
 };
 
 enum {
-  HEDDLE_BOOL,
+  HEDDLE_BOOL = 64,  // Apart from the operators, so that swapping the two is an error.
   HEDDLE_INT8,
   HEDDLE_INT16,
   HEDDLE_INT32,

@@ -1,6 +1,8 @@
 // Heddle's C++ API. Write the sequential program and say what each step reads and writes.
 #pragma once
 
+#include <heddle/version.h>
+
 #include <heddle/access.hpp>
 #include <heddle/adaptive.hpp>
 #include <heddle/cluster.hpp>

@@ -63,5 +63,8 @@ HEDDLE_API void set_policy(std::unique_ptr<placement_policy> policy);
 
 }  // namespace heddle
 
+/// A policy's library need not link Heddle's, so its symbol carries the soname's number.
+#define HEDDLE_POLICY_SYMBOL "heddle_make_policy_0"
+
 /// Define this in a shared library, and HEDDLE_POLICY can name that file. Heddle owns the result.
-extern "C" HEDDLE_API heddle::placement_policy* heddle_make_policy();
+extern "C" HEDDLE_API heddle::placement_policy* heddle_make_policy() __asm__(HEDDLE_POLICY_SYMBOL);

@@ -161,7 +161,11 @@ class scope {
           known.has_room(bytes) ? log_.buffer + known.bytes() : reserve(bytes);
       record_type::write(record, bytes, given, std::forward<Body>(body), arguments...);
       publish(bytes, is_dispatched, given.has_priority());
-      if (known.has_room(bytes)) {
+      // A user's constructor might have opened a newer scope, and left it open.
+      constexpr bool is_plain_copy =
+          std::is_trivially_constructible_v<body_type, Body> &&
+          (std::is_trivially_copyable_v<typename Arguments::value> && ...);
+      if (is_plain_copy && known.has_room(bytes)) {
         outline_.follow(known, record_type::run_or_throw, bytes);
       }
     }
@@ -176,26 +180,6 @@ class scope {
 
   detail::task_log log_;
   detail::outline outline_;
-};
-
-/// For Heddle's front ends, which write records of their own.
-class detail::log_writer {
- public:
-  explicit log_writer(scope& tasks) noexcept : tasks_(tasks) {}
-
-  [[nodiscard]] task_log& get() const noexcept { return tasks_.log_; }
-  /// Whether reserve() has nothing to do.
-  [[nodiscard]] bool can_take(std::size_t bytes) const noexcept { return tasks_.can_take(bytes); }
-  [[nodiscard, gnu::always_inline]] std::byte* reserve(std::size_t bytes) const {
-    return tasks_.reserve(bytes);
-  }
-  [[gnu::always_inline]] void publish(std::size_t bytes, bool is_dispatched,
-                                      bool has_priority) const {
-    tasks_.publish(bytes, is_dispatched, has_priority);
-  }
-
- private:
-  scope& tasks_;
 };
 
 }  // namespace heddle

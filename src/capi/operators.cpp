@@ -98,14 +98,14 @@ constexpr auto reducers =
     reducers_by_type<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
                      std::uint16_t, std::uint32_t, std::uint64_t, float, double, long double,
                      std::complex<float>, std::complex<double>>;
-static_assert(reducers.size() == HEDDLE_DOUBLE_COMPLEX + 1);
+static_assert(reducers.size() == HEDDLE_DOUBLE_COMPLEX - HEDDLE_BOOL + 1);
 
 }  // namespace
 }  // namespace heddle::capi
 
 const heddle_reducer* heddle_operator(int operation, int type) {
   using heddle::capi::reducers;
-  const auto row = static_cast<std::size_t>(type);
+  const auto row = static_cast<std::size_t>(type) - HEDDLE_BOOL;
   const auto column = static_cast<std::size_t>(operation);
   return row < reducers.size() && column < reducers[row].size() ? reducers[row][column] : nullptr;
 }

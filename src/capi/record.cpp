@@ -1,6 +1,7 @@
 #include "capi/record.hpp"
 
 #include <algorithm>
+#include <heddle/detail/log_writer.hpp>
 #include <memory>
 #include <vector>
 

@@ -1,6 +1,7 @@
 // Scopes, and the tasks that stay on the CPUs.
 #include <algorithm>
 #include <cstring>
+#include <heddle/detail/log_writer.hpp>
 #include <heddle/settings.hpp>
 #include <vector>
 

@@ -6,8 +6,8 @@ module heddle_bindings
   integer(c_int), parameter :: mode_in = 1, mode_out = 2, mode_inout = 3, mode_commutative = 4, &
                                mode_concurrent = 5, mode_reduce = 6
   integer(c_int), parameter :: mode_ordering_only = 16, mode_copy_only = 32
-  integer(c_int), parameter :: type_int32 = 3, type_int64 = 4, type_float = 9, type_double = 10, &
-                               type_float_complex = 12, type_double_complex = 13
+  integer(c_int), parameter :: type_int32 = 67, type_int64 = 68, type_float = 73, type_double = 74, &
+                               type_float_complex = 76, type_double_complex = 77
 
   integer, parameter :: heddle_ok = 0, heddle_error = -1, heddle_error_memory = -2, &
                         heddle_error_exception = -3

@@ -9,7 +9,8 @@ target_link_libraries(heddle_libfortran PUBLIC heddle)
 target_compile_options(heddle_libfortran PUBLIC ${fortran_options})
 target_include_directories(heddle_libfortran INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/${module_dir}>
                                                        $<INSTALL_INTERFACE:${module_dir}>)
-target_link_options(heddle_libfortran PRIVATE LINKER:-z,nodelete)
+target_link_options(heddle_libfortran PRIVATE LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 execute_process(COMMAND ${CMAKE_Fortran_COMPILER} -print-file-name=include
                 OUTPUT_VARIABLE fortran_headers OUTPUT_STRIP_TRAILING_WHITESPACE)
 # That one header must come before Clang's own, which has Flang's descriptors under the same name.

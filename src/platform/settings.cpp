@@ -187,7 +187,7 @@ constexpr std::array table{
             .accepted = "none, or a whole number",
             .default_value = none,
             .parse = parse_shuffle},
-    Setting{.name = "HEDDLE_SCHEDULE",
+    Setting{.name = "HEDDLE_GRID_SCHEDULE",
             .meaning = "how a grid model's invokes become loops",
             .accepted = "auto or plain",
             .default_value = automatic,

@@ -63,10 +63,12 @@ std::unique_ptr<placement_policy> load_policy(const std::string& path) {
     throw error(context + dlerror());
   }
   const auto make =
-      reinterpret_cast<decltype(&heddle_make_policy)>(dlsym(library, "heddle_make_policy"));
+      reinterpret_cast<decltype(&heddle_make_policy)>(dlsym(library, HEDDLE_POLICY_SYMBOL));
   std::unique_ptr<placement_policy> made(make != nullptr ? make() : nullptr);
   if (!made) {
-    throw error(context + "it must define heddle_make_policy(), which returns a new policy");
+    throw error(context +
+                "it must define heddle_make_policy(), which returns a new policy, and be compiled "
+                "with this release's <heddle/policy.hpp>");
   }
   return made;
 }

@@ -305,6 +305,7 @@ TEST(COperators, HaveTheirIdentitiesAndResults) {
   expect_operator<std::uint32_t>(HEDDLE_BIT_XOR, HEDDLE_UINT32, 5, 3, 6);
   expect_operator<std::complex<double>>(HEDDLE_PRODUCT, HEDDLE_DOUBLE_COMPLEX, {0, 1}, {0, 1}, -1);
   EXPECT_EQ(heddle_operator(HEDDLE_MAX, HEDDLE_FLOAT_COMPLEX), nullptr);
+  EXPECT_EQ(heddle_operator(HEDDLE_INT32, HEDDLE_MIN), nullptr);
   EXPECT_EQ(heddle_operator(-1, HEDDLE_BOOL), nullptr);
 }
 

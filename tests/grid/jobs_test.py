@@ -80,7 +80,7 @@ class Demos(InFolder):
             ("galerkin", "--cells", 18, "--layers", 4),
         ):
             with self.subTest(arguments[0]):
-                plain = self.demo(1, *arguments, HEDDLE_THREADS="1", HEDDLE_SCHEDULE="plain")
+                plain = self.demo(1, *arguments, HEDDLE_THREADS="1", HEDDLE_GRID_SCHEDULE="plain")
                 self.assertEqual(self.demo(1, *arguments, HEDDLE_THREADS="3"), plain)
                 self.assertEqual(self.demo(3, *arguments, HEDDLE_THREADS="2"), plain)
 

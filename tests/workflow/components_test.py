@@ -131,7 +131,7 @@ inline const heddle::task get{{"get", heddle::cpu([](int& x) {{ x = number; }})}
         graph = "compute make(z); compute turn(z); compute add(w); compute add(w);"
         self.application(graph, "z:Pair:out w:Words:inout")
         self.write("words", "some")
-        self.succeed("--in", "w=words", "--checkpoint", 0)
+        self.succeed("--in", "w=words", "--checkpoint-every", 0)
         self.assertEqual((self.folder / "out/w").read_text(), "some more more ")
         self.assertEqual(
             list(np.fromfile(self.folder / "out/z", complex)), [i + i * i * 1j for i in range(7)]

@@ -44,7 +44,7 @@ if (access(name, F_OK) == 0) system("touch hung; exec tail -f \\"$PWD\\"/hung");
 class Resuming(Chain):
     def test_a_crash_restarts_from_the_checkpoint(self):
         self.write("crash4", "")
-        log = self.succeed("--checkpoint", 0, "--ranks", 1).stderr
+        log = self.succeed("--checkpoint-every", 0, "--ranks", 1).stderr
         self.assertEqual(self.result(), 6)
         self.assertIn("step(x, 4) at app.query:2 with i = 4 runs again: it had not finished", log)
         self.assertNotIn("step(x, 1) at", log)
@@ -58,7 +58,7 @@ class Resuming(Chain):
         graph = "compute begin(x); compute nap(); compute step(x, 1); compute last(x, y);"
         self.application(graph, "y:real:out")
         self.write("crash", "")
-        result = self.succeed("--checkpoint", 0.5, "--ranks", 1)
+        result = self.succeed("--checkpoint-every", 0.5, "--ranks", 1)
         self.assertEqual(result.stdout, "y = 1\n")
         self.assertNotIn("begin(x) at", result.stderr)
 
@@ -145,7 +145,7 @@ class Resuming(Chain):
     def test_a_full_disk_loses_nothing_that_was_saved(self):
         full = {"LD_PRELOAD": FULL_DISK, "FULL_DISK": self.folder / "full"}
         self.write("fill4", "")
-        result = self.flow("run", "--checkpoint", 0, "--ranks", 1, **full)
+        result = self.flow("run", "--checkpoint-every", 0, "--ranks", 1, **full)
         self.assert_fails(result, "the last checkpoint stays", "step(x, 6) at", "No space left")
         self.assertNotIn("Restarting", result.stderr)
         log = self.succeed("--resume").stderr
@@ -189,14 +189,16 @@ if (way < 5 || rank == 1) pause();"""
             self.application(f"compute begin(x);\ncompute fail({way});", "x:vector:out")
             limit = f"fail={1 if way == 5 else 60}"
             result = self.flow(
-                "run", "--ranks", 3, "--retries", int(way == 2), "--time-limit", limit
+                "run", "--ranks", 3, "--retries", int(way == 2), "--task-timeout", limit
             )
             log = f"its log is out/logs/2_fail_{way}.rank1.failure1.log:\n  last words"
             self.assert_fails(result, f"fail({way}) at app.query:3 {message}; {log}")
             self.assertEqual(result.stderr.count("Restarting"), int(way == 2))
             self.assertEqual((self.result(), processes_of(self.folder)), (6, []))
         shutil.rmtree(self.folder / "out")
-        self.assert_fails(self.flow("run", "--retries", 0, "--time-limit=fail=1"), "x was finished")
+        self.assert_fails(
+            self.flow("run", "--retries", 0, "--task-timeout=fail=1"), "x was finished"
+        )
         self.assertEqual(self.result(), 0)
 
 
@@ -218,7 +220,7 @@ class Kills(Project):
         while kills < int(os.environ.get("KILLS", 4)):
             shutil.rmtree(self.folder / "out", ignore_errors=True)
             expected = random_workflows.write_application(self, random, components, 150)
-            options = ("--in", "x=inputs", "--checkpoint", random.choice((0, 0.02, 0.2)))
+            options = ("--in", "x=inputs", "--checkpoint-every", random.choice((0, 0.02, 0.2)))
             options += random.choice(((), (), ("--exchange", "files"), ("--memory", 700)))
             for _ in range(2):
                 process = self.start(*options, "--resume", "--ranks", random.randint(4, 6))

@@ -21,7 +21,7 @@ class Data(Project):
             ("--ranks", 7),
             ("--ranks", 5, "--exchange", "files"),
             ("--ranks", 4, "--memory", 700),
-            ("--ranks", 5, "--checkpoint", 0),
+            ("--ranks", 5, "--checkpoint-every", 0),
         ):
             expected = random_workflows.write_application(self, random, components, 120)
             self.succeed("--in", "x=inputs", *options)
@@ -85,7 +85,7 @@ for (int i = 0; i < party; i++) { sprintf(name, "here%d", i);
         self.application(
             "par compute one(0, 3); // compute two(1, 3); // compute one(2, 3); endpar"
         )
-        self.succeed("--ranks", 4, "--time-limit", 30, "--retries", 0)
+        self.succeed("--ranks", 4, "--task-timeout", 30, "--retries", 0)
 
     def test_or_goes_on_with_whichever_event_comes_first(self):
         self.meeting("one", 1)
@@ -94,7 +94,7 @@ for (int i = 0; i < party; i++) { sprintf(name, "here%d", i);
 // compute one(1, 0); notify(fast);
 // wait(slow or fast); compute one(2, 0); endpar"""
         )
-        self.succeed("--ranks", 2, "--time-limit", 30, "--retries", 0)
+        self.succeed("--ranks", 2, "--task-timeout", 30, "--retries", 0)
 
     def test_a_long_branch_hides_no_other(self):
         self.meeting("one", 1)
@@ -103,7 +103,7 @@ for (int i = 0; i < party; i++) { sprintf(name, "here%d", i);
             "par (i := 0; 1) do compute one(i, 2);\n"
             "seq (k := 1; 12000) do compute nothing(); enddo enddo"
         )
-        self.succeed("--ranks", 2, "--time-limit", 30, "--retries", 0)
+        self.succeed("--ranks", 2, "--task-timeout", 30, "--retries", 0)
         self.assertEqual(len(self.facts("end")), 24002)
 
     def test_a_busy_rank_hands_out_its_data(self):
@@ -118,7 +118,7 @@ for (int i = 0; i < party; i++) { sprintf(name, "here%d", i);
             "// compute use(v, x); compute one(1, 0); endpar",
             "x:real:out",
         )
-        self.assertEqual(self.scalars("--ranks", 2, "--time-limit", 30), {"x": "2"})
+        self.assertEqual(self.scalars("--ranks", 2, "--task-timeout", 30), {"x": "2"})
 
     def test_a_large_gang_is_not_starved(self):
         self.component("small", source="usleep(2000);", inside=SLEEPY)

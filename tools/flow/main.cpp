@@ -61,14 +61,15 @@ void add_run_options(CLI::App& command, RunOptions& options) {
           },
           "What a rank may hold between tasks; the rest goes to files")
       ->type_name("SIZE");
-  command.add_option("--checkpoint", options.checkpoint, "The seconds between checkpoints")
+  command.add_option("--checkpoint-every", options.checkpoint, "The seconds between checkpoints")
       ->check(CLI::Range(0.0, 1e9))
       ->capture_default_str();
   command.add_option("--retries", options.retries, "How often to restart after a crash")
       ->check(CLI::Range(0, 1'000'000))
       ->capture_default_str();
   command.add_flag("--resume", options.resumes, "Go on from what --out has saved");
-  command.add_option("--time-limit", options.time_limits, "For each task, or for one component's")
+  command
+      .add_option("--task-timeout", options.time_limits, "For each task, or for one component's")
       ->allow_extra_args(false)
       ->type_name("[COMPONENT=]SECONDS");
   command.add_option("--cache", options.cache, "Where compiled components are kept")

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <heddle/detail/log_writer.hpp>
 #include <vector>
 
 #include "capi/data.hpp"

@@ -19,11 +19,11 @@ std::map<std::string, double> time_limits_in(const std::vector<std::string>& giv
     const char* const end = one.data() + one.size();
     double& seconds = limits[name] = 0;
     if (std::from_chars(one.data() + (sign + 1), end, seconds).ptr != end || !(seconds > 0)) {
-      throw std::invalid_argument(
-          fmt::format("--time-limit needs SECONDS or COMPONENT=SECONDS, and not '{}'", shown(one)));
+      throw std::invalid_argument(fmt::format(
+          "--task-timeout needs SECONDS or COMPONENT=SECONDS, and not '{}'", shown(one)));
     }
     if (!name.empty() && std::ranges::count(components, name, &Component::name) == 0) {
-      throw std::invalid_argument(fmt::format("--time-limit: no task calls '{}'", shown(name)));
+      throw std::invalid_argument(fmt::format("--task-timeout: no task calls '{}'", shown(name)));
     }
   }
   return limits;
