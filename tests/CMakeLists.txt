@@ -30,7 +30,7 @@ set(on_loopback OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_tcp_if_inc
                 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 ASAN_OPTIONS=detect_leaks=0)
 # So does MPICH, which Debian builds on UCX. Over TCP its version 4.0 hangs in MPI_Finalize, so there
 # it takes its network's path through shared memory.
-list(APPEND on_loopback HYDRA_IFACE=lo UCX_TLS=self,sm UCX_NET_DEVICES=lo)
+list(APPEND on_loopback HYDRA_IFACE=lo UCX_TLS=self,sm UCX_NET_DEVICES=lo UCX_HANDLE_ERRORS=none)
 set(over_tcp OMPI_MCA_btl=self,tcp MPIR_CVAR_NOLOCAL=1)
 
 function(heddle_test name)

@@ -270,13 +270,22 @@ Window::Window(const detail::untyped_array& array) {
     check(MPI_Win_create(array.bytes().data(), std::ssize(array.bytes()), 1, MPI_INFO_NULL,
                          grid.communicator(), &window_),
           "open a window on an array");
+    // MPI_Finalize deletes these attributes, newest first, so all ranks close in the same order.
+    const auto free_window = [](MPI_Comm /*self*/, int /*key*/, void* kept, void* /*extra*/) {
+      const std::unique_ptr<MPI_Win> window(static_cast<MPI_Win*>(kept));
+      return MPI_Win_free(window.get());
+    };
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_window, &key_, nullptr);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key_, static_cast<void*>(new MPI_Win(window_)));
   }
 }
 
 void Window::close() {
   if (window_ != MPI_WIN_NULL && !mpi_has_ended()) {
     const Turn turn;
-    check(MPI_Win_free(&window_), "close a window");
+    check(MPI_Comm_delete_attr(MPI_COMM_SELF, key_), "close a window");
+    MPI_Comm_free_keyval(&key_);
+    window_ = MPI_WIN_NULL;
   }
 }
 

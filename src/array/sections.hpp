@@ -36,7 +36,7 @@ HEDDLE_API void copy_section(const Section& from, const Section& to, const node_
 /// Lets nodes read and write an array without its owners taking part.
 class HEDDLE_API Window {
  public:
-  /// Collective among the array's nodes, as close() is.
+  /// Collective among the array's nodes, as close() is. The end of MPI closes it otherwise.
   explicit Window(const detail::untyped_array& array);
   void close();
 
@@ -47,6 +47,7 @@ class HEDDLE_API Window {
 
  private:
   MPI_Win window_ = MPI_WIN_NULL;
+  int key_ = MPI_KEYVAL_INVALID;
 };
 
 }  // namespace heddle::arrays

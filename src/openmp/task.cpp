@@ -67,7 +67,7 @@ void Task::await_children_slowly() noexcept {
     deps::join_in_place(*this);
     return;
   }
-  if (!is_newest() || !try_run_inline()) {
+  if (!is_newest() || !try_run_children()) {
     deps::join(*this);
   }
   set(has_detached, false);

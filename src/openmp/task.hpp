@@ -99,7 +99,7 @@ class Task final : public sched::TeamLog {
   [[gnu::always_inline]] void await_children() noexcept {
     if (mode != 0 || !is_newest() || is_waiting()) [[unlikely]] {
       await_children_slowly();
-    } else if (!try_run_inline<Run>()) [[unlikely]] {
+    } else if (!try_run_children<Run>()) [[unlikely]] {
       deps::join(*this);
     }
   }

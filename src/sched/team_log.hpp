@@ -45,7 +45,7 @@ struct TeamLog : task_log {
   /// The wait for its tasks, when it is the newest frame and not in a wait yet. False if something
   /// has disturbed it, and deps::join() must take over. `Run` has the effect of a record's own.
   template <auto Run = run_by_kind>
-  [[nodiscard, gnu::always_inline]] bool try_run_inline() noexcept {
+  [[nodiscard, gnu::always_inline]] bool try_run_children() noexcept {
     limit.invert();
     std::byte* next = head.get();
     do {

@@ -101,7 +101,7 @@ class Spreads(Case):
         result = job(3, SPECIMENS, "visit_spread", HEDDLE_NODE_MEMORY="250M")
         total, megabytes = map(int, result.stdout.split())
         self.assertEqual(total, 400 * (2 + 4))
-        self.assertLess(megabytes, 100)
+        self.assertLess(megabytes, 150)  # Of 400. MPICH takes more for itself than Open MPI.
 
     def test_one_that_does_not_fit_is_refused(self):
         result = run(SPECIMENS, "visit_spread", HEDDLE_NODE_MEMORY="250M")

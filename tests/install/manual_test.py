@@ -1,8 +1,8 @@
 """Follows each page of the manual, with a Heddle that has been installed. Argument: the build.
 
 A block whose first line is a comment with a file's name is saved as that file. `sh` blocks are run,
-and so are the commands of `console` blocks. A `text` block that follows is what they must print. Any
-other `cpp` block is a whole program. `shell` blocks need root or the reader's own files.
+and so are the commands of `console` blocks. A `text` block that follows is what they must print.
+Any other `cpp` block is a whole program. `shell` blocks need root or the reader's own files.
 """
 
 import os

@@ -35,6 +35,7 @@ inline constexpr bool is_a_few_words =
 template <class T>
 [[gnu::always_inline]] inline void copy_words(void* to, const T& from) noexcept {
 #pragma GCC unroll 4
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a function's address.
   for (std::size_t at = 0; at < sizeof(T) / sizeof(one_word); ++at) {
     static_cast<volatile one_word*>(to)[at] = reinterpret_cast<const one_word*>(&from)[at];
   }

@@ -61,6 +61,7 @@ class reduce_steps {
     T value;
   };
 
+  // NOLINTNEXTLINE(*-unnecessary-value-param): that depends on the operator.
   [[nodiscard]] T combine(T left, T right) const {
     return static_cast<T>(std::invoke(*op_, std::move(left), std::move(right)));
   }

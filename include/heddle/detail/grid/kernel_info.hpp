@@ -146,6 +146,7 @@ using item_launch = void (*)(CUstream_st* stream, const mesh_block& on, const st
 
 enum class instructions : std::uint8_t { baseline, avx2, avx512 };
 
+// NOLINTNEXTLINE(*-member-init): it is only ever an aggregate with those fields given.
 struct kernel_info {
   const char* (*signature)();  // The compiler's text, which has its name.
   std::span<const operand_info> operands;
