@@ -39,6 +39,7 @@ class Check:
     def __init__(self, root: Path, results: Path, kind: str) -> None:
         self.root, self.results, self.kind = root, results, kind
         self.deadline = time.monotonic() + BUDGET_SECONDS
+        self.on_heddle = {"LD_LIBRARY_PATH": f"{root}/lib/heddle/openmp"}
         self.steps: list[Step] = []
         self.rows: list[str] = []
         (results / "log.txt").write_text("")
@@ -124,8 +125,9 @@ def run_tests(check: Check) -> None:
     for demo, size in (("cholesky", 1000), ("gemm", 1000), ("nbody", 1000), ("stream", 3000000)):
         check.demo(f"{demo} on devices", demo, "--size", str(size), HEDDLE_POLICY=on_devices)
     if check.kind == "cuda":
+        settings = {"HEDDLE_POLICY": on_devices, **check.on_heddle}
         for source in ("launches", "nbody", "cholesky"):
-            check.run(f"OmpSs {source}", [f"ompss_{source}_cuda"], False, HEDDLE_POLICY=on_devices)
+            check.run(f"OmpSs {source}", [f"ompss_{source}_cuda"], False, **settings)
 
 
 def best_seconds(
@@ -178,10 +180,9 @@ def run_gpu_rows(check: Check) -> None:
 def run_scaling(check: Check) -> None:
     cores = len(os.sched_getaffinity(0))
     counts = sorted({2**power for power in range(cores.bit_length())} | {cores})
-    on_heddle = {"LD_LIBRARY_PATH": f"{check.root}/lib/heddle/openmp"}
     runtimes: dict[str, tuple[str, dict[str, str]]] = {
         "Heddle": ("on_heddle", {}),
-        "OpenMP on Heddle": ("on_openmp", on_heddle),
+        "OpenMP on Heddle": ("on_openmp", check.on_heddle),
         "libgomp": ("on_openmp", {"OMP_WAIT_POLICY": "active"}),
         "oneTBB": ("on_tbb", {}),
     }

@@ -225,7 +225,7 @@ struct Columns {
   }
 
   void add_column(const int* dofs, const heddle::grid::cell& here) {
-    static constexpr galerkin::Basis<0> rule;
+    static constexpr galerkin::Basis<0> rule{};
     for (int k = 0; k < here.layers(); ++k) {
       double sums[8]{};
       for (int point = 0; point < rule.size; ++point) {

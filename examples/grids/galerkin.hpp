@@ -27,7 +27,7 @@ using Basis = basis<w0<Order>, gauss<Order + 2 + More>>;
 template <int Order>
 HEDDLE_KERNEL void load_and_diagonal(increments<Column<Order>> load,
                                      increments<Column<Order>> diagonal, cell here) {
-  static constexpr Basis<Order> rule;
+  static constexpr Basis<Order> rule{};
   for (int k = 0; k < here.layers(); ++k) {
     for (int point = 0; point < rule.size; ++point) {
       const vector3 at = rule.points[point];
@@ -44,7 +44,7 @@ HEDDLE_KERNEL void load_and_diagonal(increments<Column<Order>> load,
 template <int Order>
 HEDDLE_KERNEL void mass_action(increments<Column<Order>> result, reads<Column<Order>> x,
                                cell here) {
-  static constexpr Basis<Order> rule;
+  static constexpr Basis<Order> rule{};
   constexpr int dofs = w0<Order>::dofs;
   for (int k = 0; k < here.layers(); ++k) {
     double sums[dofs]{};
@@ -67,7 +67,7 @@ HEDDLE_KERNEL void mass_action(increments<Column<Order>> result, reads<Column<Or
 /// With a finer rule, since the error is unusually small at the points of the first.
 template <int Order>
 HEDDLE_KERNEL void squared_error(sum total, reads<Column<Order>> x, cell here) {
-  static constexpr Basis<Order, 1> rule;
+  static constexpr Basis<Order, 1> rule{};
   for (int k = 0; k < here.layers(); ++k) {
     for (int point = 0; point < rule.size; ++point) {
       const vector3 at = rule.points[point];

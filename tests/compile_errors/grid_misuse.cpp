@@ -1,4 +1,5 @@
 // As misuse.cpp, for grid models.
+#include <heddle/grid/elements.hpp>
 #include <heddle/grid/kernel.hpp>
 
 using namespace heddle::grid;
@@ -9,6 +10,8 @@ void slope(writes<u_field> s, reads<t_field, west> h) { s() = h() - h(west); }
 void wrong(writes<u_field> s, reads<t_field, west> h) { s() = h(east); }
 #elif defined(undeclared_corner)     // reads a neighbour that it has not declared
 void wrong(writes<u_field> s, reads<t_field, cross<2> > h) { s() = h(north_east); }
+#elif defined(table_without_braces)  // const
+constexpr basis<w0<>, gauss<2> > table;
 #elif defined(undeclared_cell)       // reads a neighbour that it has not declared
 void wrong(reads<column<field<w3<> > > > h, sum total) { total += h.across(0)(0, 0); }
 #elif defined(writing_read_field)    // (lvalue required|not assignable)

@@ -20,7 +20,7 @@ TEST(Elements, HaveTheirNumbersOfDofs) {
 
 template <int N>
 void expect_exact_rule() {
-  const gauss<N> rule;
+  const gauss<N> rule{};
   double integral = 0;
   for (int point = 0; point < rule.size; ++point) {
     integral += rule.weights[point] * std::pow(rule.points[point].y, (2 * N) - 1);
@@ -36,7 +36,7 @@ TEST(Elements, GaussRulesAreExactToTheirDegree) {
 }
 
 TEST(Elements, ABasisHasItsSpacesFunctions) {
-  static constexpr basis<w1<1>, gauss<3>> table;
+  static constexpr basis<w1<1>, gauss<3>> table{};
   for (int point = 0; point < table.size; ++point) {
     for (int dof = 0; dof < w1<1>::dofs; ++dof) {
       const vector3 at = table.points[point];
@@ -50,7 +50,7 @@ TEST(Elements, ABasisHasItsSpacesFunctions) {
 }
 
 void add_volume(sum total, reads<column<field<w3<0>>>> /*any*/, cell here) {
-  static constexpr gauss<2> rule;
+  static constexpr gauss<2> rule{};
   for (int k = 0; k < here.layers(); ++k) {
     for (int point = 0; point < rule.size; ++point) {
       total += rule.weights[point] * here.jacobian_at(rule.points[point], k).determinant();

@@ -98,9 +98,10 @@ struct w3 : detail::function_space<detail::space_family::w3, Order> {};
 template <int Order = 0>
 struct wtheta : detail::function_space<detail::space_family::wtheta, Order> {};
 
-/// Gauss's rule with `N` points along each axis, which is exact to degree 2N - 1 in each.
+namespace detail {
+
 template <int N>
-struct gauss {
+struct gauss_table {
   static_assert(N >= 1 && N <= 16, "heddle: a rule has from 1 to 16 points along each axis");
 
   static constexpr int points_on_axis = N;
@@ -110,7 +111,7 @@ struct gauss {
   vector3 points[size]{};
   double weights[size]{};
 
-  HEDDLE_ANYWHERE constexpr gauss() {
+  HEDDLE_ANYWHERE constexpr gauss_table() {
     double node[N]{};
     double weight[N]{};
     detail::find_gauss_points(N, node, weight);
@@ -121,13 +122,12 @@ struct gauss {
   }
 };
 
-/// A space's functions at a rule's points. Make it a `static constexpr` in the kernel.
 template <class Space, class Rule>
-struct basis : Rule {
+struct basis_table : Rule {
   double values[Rule::size][Space::dofs]{};
   vector3 gradients[Rule::size][Space::dofs]{};
 
-  HEDDLE_ANYWHERE constexpr basis() {
+  HEDDLE_ANYWHERE constexpr basis_table() : Rule{} {
     for (int dof = 0; dof < Space::dofs; ++dof) {
       add_function(dof);
     }
@@ -159,6 +159,25 @@ struct basis : Rule {
                                value[0][i] * value[1][j] * slope[2][k]};
     }
   }
+};
+
+}  // namespace detail
+
+// On a GPU, nvcc 13 fills `static constexpr T table;` with zeros, but gets `table{}` right. A
+// member with no initialiser makes the first form an error.
+
+/// Gauss's rule with `N` points along each axis, which is exact to degree 2N - 1 in each. It has
+/// `size`, `points` and `weights`.
+template <int N>
+struct gauss : detail::gauss_table<N> {
+  char put_braces_after_the_name;
+};
+
+/// A rule, with a space's `values` and `gradients` at its points. In the kernel, write
+/// `static constexpr basis<Space, Rule> table{};`.
+template <class Space, class Rule>
+struct basis : detail::basis_table<Space, Rule> {
+  char put_braces_after_the_name;
 };
 
 }  // namespace heddle::grid
