@@ -30,7 +30,8 @@ class Programs(InFolder):
         self.compare(PROGRAMS / "moves.c", PROGRAMS / "shared.c", ranks=(1, 2, 7))
 
     def test_subsets_and_other_communicators(self):
-        self.compare(PROGRAMS / "subsets.c", ranks=[4], compiler="mpicc")
+        mpicc = MPIEXEC.replace("mpiexec", "mpicc")  # Of the same MPI, where there are several.
+        self.compare(PROGRAMS / "subsets.c", ranks=[4], compiler=mpicc)
 
     def test_random_programs(self):
         source = self.write("random.c", random_xmp.program(seeded(), 12))

@@ -53,7 +53,8 @@ static size_t allocated(void) { return mallinfo2().uordblks + mallinfo2().hblkhd
 static void run_on(MPI_Comm communicator, int ranks) {
   const size_t before = allocated();
   xmp_init(communicator);
-  CHECK(allocated() - before < (sizeof(double) * 1000000 / (size_t)ranks) + 500000);
+  const size_t for_mpi = 4000000;  // Half of the whole. MPICH takes more than Open MPI.
+  CHECK(allocated() - before < (sizeof(double) * 1000000 / (size_t)ranks) + for_mpi);
   double sum = 0;
 #pragma xmp loop on t[i] reduction(+ : sum)
   for (int i = 0; i < 1000000; ++i)
