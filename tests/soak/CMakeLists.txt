@@ -1,4 +1,5 @@
-execute_process(COMMAND g++ -print-file-name=liblsan.so OUTPUT_VARIABLE leak_sanitizer
+# Not liblsan: GCC 12's reads its table of threads without a lock, and crashes when that grows.
+execute_process(COMMAND g++ -print-file-name=libasan.so OUTPUT_VARIABLE leak_sanitizer
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 if(TARGET cluster_tests AND TARGET grid_tests AND TARGET openmp_tests AND Python3_FOUND
    AND IS_ABSOLUTE "${leak_sanitizer}")

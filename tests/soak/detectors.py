@@ -17,7 +17,7 @@ MEGABYTE = 1 << 20
 # While something rises in a long-lived process, it is judged again at twice the age.
 DOUBLINGS = 3
 # Settings of the caller's would keep a seed from repeating its trial.
-OWN_PREFIXES = ("HEDDLE_", "OMP_", "GOMP_", "KMP_", "GTEST_", "LSAN_")
+OWN_PREFIXES = ("HEDDLE_", "OMP_", "GOMP_", "KMP_", "GTEST_", "ASAN_", "LSAN_")
 
 
 @dataclass

@@ -152,8 +152,9 @@ def common_settings(build: Build) -> dict[str, str]:
 
 
 def leak_seeker(build: Build) -> list[str]:
-    """A launcher. LeakSanitizer needs no instrumented code."""
-    return ["env", f"LD_PRELOAD={build.programs['leak_sanitizer']}"]
+    """A launcher. AddressSanitizer finds leaks with no instrumented code."""
+    library = build.programs["leak_sanitizer"]
+    return ["env", f"LD_PRELOAD={library}", "ASAN_OPTIONS=quarantine_size_mb=16"]
 
 
 def draw(build: Build, kind: str, seed: int, is_long_lived: bool) -> Trial:
