@@ -271,6 +271,24 @@ TEST(Columns, RefuseALevelThatTheyLackWhenUnoptimised) {
               ThrowsMessage<heddle::error>(HasSubstr("level -1 of a column")));
 }
 
+TEST(Files, RefuseFieldsThatHaveBeenSwapped) {
+  const std::string path = testing::TempDir() + "swapped" + std::to_string(getpid()) + ".nc";
+  const mesh sphere(cubed_sphere{.cells = 2, .layers = 1}, heddle::node_grid(MPI_COMM_SELF));
+  Points now(sphere, "now");
+  Points next(sphere, "next");
+  netcdf_history history(path);
+  history.append(0, {now, next});
+  std::swap(now, next);
+  EXPECT_THAT(([&] { history.append(1, {now, next}); }),
+              ThrowsMessage<heddle::error>(HasSubstr("in their order")));
+  write_checkpoint(path, {now, next});
+  std::swap(now, next);  // As a new process has them.
+  EXPECT_THAT(([&] { read_checkpoint(path, {now, next}); }),
+              ThrowsMessage<heddle::error>(HasSubstr("it has next before now")));
+  EXPECT_NO_THROW(read_checkpoint(path, {now}));
+  std::filesystem::remove(path);
+}
+
 TEST(Files, RefuseAnotherRadiusAndATimeThatDoesNotRise) {
   const heddle::node_grid self(MPI_COMM_SELF);
   const std::string path = testing::TempDir() + "radius" + std::to_string(getpid()) + ".nc";

@@ -35,7 +35,7 @@ class HEDDLE_API schedule {
   schedule& operator=(schedule&&) noexcept;
   ~schedule();
 
-  /// Like `invoke`, with the arguments that it was made with.
+  /// Like `invoke`, with the arguments that it was made with. It does not follow a swap of fields.
   void run() const;
 
   /// The same kernels with other scalars, or with other fields that play the same parts.

@@ -89,6 +89,18 @@ std::vector<std::byte> saved_values(const Dataset& file, const Field& field) {
   return values;
 }
 
+/// A name goes with its values, so after a swap the names alone would restore each field into the
+/// other. Variables are numbered in the order in which they were saved.
+void require_same_order(const Dataset& file, std::span<Field* const> fields) {
+  const auto is_reversed = [&](const Field* first, const Field* second) {
+    return file.variable(first->name) > file.variable(second->name);
+  };
+  if (const auto pair = std::ranges::adjacent_find(fields, is_reversed); pair != fields.end()) {
+    throw error("it has " + pair[1]->name + " before " + pair[0]->name +
+                "; list the fields as they were saved, and if the model swaps them, use copy");
+  }
+}
+
 /// Collective. Every node gets those of node 0.
 grid::checkpoint_numbers shared_numbers(const arrays::Party& party, const node_grid& nodes,
                                         const grid::checkpoint_numbers& of_leader) {
@@ -126,6 +138,7 @@ checkpoint_numbers read_checkpoint(const std::filesystem::path& path,
     party.attempt([&] {
       const grids::Dataset file = grids::Dataset::to_read(path);
       grids::require_checkpoint(file);
+      grids::require_same_order(file, all);
       numbers = grids::numbers_in(file);
       for (std::size_t at = 0; at < all.size(); ++at) {
         values[at] = grids::saved_values(file, *all[at]);
