@@ -11,6 +11,10 @@ namespace heddle {
 class HEDDLE_API error : public std::runtime_error {
  public:
   explicit error(const std::string& cause);
+
+ protected:
+  /// For Heddle's own subclasses, whose text does not start with "heddle: ".
+  explicit error(const std::runtime_error& whole) : std::runtime_error(whole) {}
 };
 
 }  // namespace heddle

@@ -18,7 +18,7 @@ class Plan;
 using grid::loop;
 
 /// A fault in one of the user's files. Its text starts with the file and the line.
-class HEDDLE_API source_error : public std::runtime_error {
+class HEDDLE_API source_error : public error {
  public:
   explicit source_error(const std::string& message);
 };

@@ -16,7 +16,7 @@ constinit std::optional<MPI_Comm> narrowed_world;
 
 [[noreturn]] void refuse_shape(const integers& wanted, int size) {
   std::string shape;
-  for (const auto [extent] : wanted) {
+  for (const std::int64_t extent : wanted) {
     shape += (shape.empty() ? "" : " x ") + (extent == node_grid::any ? "any" : text_of(extent));
   }
   throw error("a grid of the shape {" + shape + "} cannot be made of " + counted(size, "rank"));
@@ -25,7 +25,7 @@ constinit std::optional<MPI_Comm> narrowed_world;
 std::vector<int> complete_shape(const integers& wanted, int size) {
   std::vector<int> shape;
   int left = size;
-  for (const auto [extent] : wanted) {
+  for (const std::int64_t extent : wanted) {
     if (extent < 0 || (extent > 0 && left % extent != 0)) {
       refuse_shape(wanted, size);
     }

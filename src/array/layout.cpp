@@ -26,7 +26,7 @@ std::vector<Axis> axes_of(const integers& extents, std::size_t rule_count, const
                 counted(rule_count, rule));
   }
   std::vector<Axis> axes;
-  for (const auto [extent] : extents) {
+  for (const std::int64_t extent : extents) {
     if (extent < 0 || extent > largest_extent) {
       refuse_dimension(axes.size(), "has the extent " + text_of(extent) + ", outside 0 to 2^60");
     }
@@ -50,7 +50,7 @@ std::vector<std::int64_t> given_cuts(std::size_t dimension, std::int64_t extent,
                                     counted(sizes.size(), "size"));
   }
   std::vector<std::int64_t> cuts{0};
-  for (const auto [size] : sizes) {
+  for (const std::int64_t size : sizes) {
     if (size < 0) {
       refuse_dimension(dimension, "has a gblock size of " + text_of(size));
     }
@@ -69,7 +69,7 @@ void distribute(Axis& axis, std::size_t dimension, const distribution& rule, int
     return;
   }
   const std::int64_t covering = std::max<std::int64_t>(divided_up(axis.extent, nodes), 1);
-  const std::int64_t width = rule.sizes.empty() ? covering : rule.sizes.front().value;
+  const std::int64_t width = rule.sizes.empty() ? covering : rule.sizes.front();
   axis.is_cyclic = rule.kind == Rule::cyclic;
   if (width < 1) {
     refuse_dimension(dimension, "is dealt out in widths of " + text_of(width));
@@ -231,7 +231,7 @@ index_set layout::owned(int dimension) const {
 
 int layout::owner(const integers& index) const {
   box element;
-  for (const auto [each] : index) {
+  for (const std::int64_t each : index) {
     const std::int64_t at = std::min(each, arrays::largest_extent);
     element.emplace_back(at, at + 1);
   }

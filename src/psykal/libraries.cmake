@@ -34,4 +34,4 @@ heddle_field_library(gocean SOURCES metadata.f90 gocean_mod.f90 grid_mod.f90 fie
   MODULES argument_mod decomposition_mod early_kernel_mod field_mod gocean_mod grid_mod halo_mod kernel_mod
           kind_params_mod parallel_mod region_mod)
 heddle_field_library(gungho SOURCES metadata.f90 bindings.f90 spaces.f90 fields.f90
-  MODULES argument_mod kernel_mod lfric)
+  MODULES argument_mod kernel_mod lfric lfric_layer)

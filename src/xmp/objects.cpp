@@ -326,7 +326,7 @@ void heddle_xmp_nodes(heddle_xmp_handle* nodes, const char* name, int count, con
     Space space{.name = name,
                 .is_nodes = true,
                 .lowest = std::vector<std::int64_t>(dimensions),
-                .extents = {grid.shape().begin(), grid.shape().end()},
+                .extents = grid.shape(),
                 .rules = std::vector(dimensions, heddle::block()),
                 .grid = grid};
     distribute_if_complete(space);

@@ -94,9 +94,9 @@ inline heddle::distribution random_rule(Dice& dice, Index nodes, std::vector<Ind
       return heddle::cyclic(deal(dice.between(1, even + 1)));
     default:
       heddle::integers sizes;
-      for (Index node = 0, done = 0; node < nodes; done += sizes.back().value, ++node) {
+      for (Index node = 0, done = 0; node < nodes; done += sizes.back(), ++node) {
         sizes.emplace_back(node + 1 < nodes ? dice.between(0, extent - done) : extent - done);
-        std::fill_n(owners.begin() + done, sizes.back().value, node);
+        std::fill_n(owners.begin() + done, sizes.back(), node);
       }
       return heddle::gblock(sizes);
   }
@@ -133,7 +133,7 @@ Model<N> random_model(Dice& dice, const heddle::node_grid& world, const Point<N>
     }
   }
   const heddle::layout spread(grid, cells, rules);
-  return {spread.aligned({extents.begin(), extents.end()}, ties), sides};
+  return {spread.aligned(extents, ties), sides};
 }
 
 template <std::size_t N>

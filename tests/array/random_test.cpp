@@ -47,8 +47,7 @@ class Trial {
         EXPECT_EQ(std::apply(visits, point), is_in(part, point) ? 1 : 0);
       }
       const bool is_first = model.owns(point) && model.layout.is_first_replica();
-      EXPECT_EQ(model.layout.owner({point.begin(), point.end()}) == model.layout.grid().node(),
-                is_first);
+      EXPECT_EQ(model.layout.owner(point) == model.layout.grid().node(), is_first);
     });
     const auto one = [&](auto... at) { return Index{visits(at...)}; };
     EXPECT_EQ(heddle::reduce_owned(visits, part, Index{0}, one, std::plus{}),

@@ -20,8 +20,7 @@ void copy_as(const Words& words) {
   const node_grid grid = node_grid::world();
   std::vector<std::int64_t> shape = heddle::npy_shape(words[0], grid);
   shape.resize(3, 1);
-  const heddle::layout cells(grid.reshaped({node_grid::any, node_grid::any}),
-                             {shape.begin(), shape.end()},
+  const heddle::layout cells(grid.reshaped({node_grid::any, node_grid::any}), shape,
                              {heddle::cyclic(2), heddle::whole(), heddle::block()});
   heddle::distributed_array<T, 3, Order> array(
       cells, {heddle::halo(), heddle::halo(1), heddle::halo(2).periodic()});

@@ -1,6 +1,7 @@
 ! The GungHo field library, on any number of ranks.
 module shapes
   use lfric
+  use lfric_layer
   implicit none
 contains
   real(dp) function radius(position)
@@ -11,6 +12,7 @@ end module
 
 program gungho_fields_test
   use lfric
+  use lfric_layer
   use shapes, only: radius
   implicit none
   type(mesh_type) :: mesh

@@ -46,6 +46,7 @@ TEST(Library, ARefusalChangesNothing) {
   EXPECT_THAT([&] { step.colour(0); }, ThrowsMessage<error>(HasSubstr("no shared dofs")));
   EXPECT_THAT([&] { model.apply_recipe("shallow/shallow.f90"); },
               ThrowsMessage<psy::source_error>(HasSubstr("shallow.f90:4: error:")));
+  static_assert(std::derived_from<psy::source_error, heddle::error>);
   EXPECT_EQ(step.view(), before);
   EXPECT_NO_THROW(step.fuse_shifted(0, "advance_u"));
 }

@@ -51,7 +51,8 @@ class Recipes(Case):
         for ranks in (3, 4):
             found = self.succeed(fast, ranks=ranks, threads=2)
             self.assertEqual(of_internal_points(found), inner, f"{ranks} ranks")
-        self.assertEqual(self.succeed(self.build("-fopenacc", library=library)), wanted)
+        on_host = self.build("-fopenacc", "-foffload=disable", library=library)
+        self.assertEqual(self.succeed(on_host), wanted)
 
     def test_grids(self):
         self.check(random_grids, "gocean")

@@ -82,7 +82,7 @@ class Model {
   }
 };
 
-source_error::source_error(const std::string& message) : runtime_error(message) {}
+source_error::source_error(const std::string& message) : error(std::runtime_error(message)) {}
 
 model::model(const std::string& algorithm_file, const options& wanted)
     : state_(with_own_errors([&] { return std::make_unique<Model>(algorithm_file, wanted); })) {}

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <heddle/detail/config.hpp>
+#include <initializer_list>
 #include <vector>
 
 namespace heddle {
@@ -20,8 +21,19 @@ struct integer {
 
 }  // namespace detail
 
-/// One whole number for each dimension, as in `{rows, 3}`.
-using integers = std::vector<detail::integer>;
+/// One whole number for each dimension: a list such as `{rows, 3}`, or a container of integers.
+class integers : public std::vector<std::int64_t> {
+ public:
+  integers() = default;
+  integers(std::initializer_list<detail::integer> given) {
+    for (const detail::integer each : given) {
+      push_back(each.value);
+    }
+  }
+  template <class Range>
+    requires std::integral<typename Range::value_type>
+  integers(const Range& given) : vector(given.begin(), given.end()) {}
+};
 
 /// The indices from `begin` up to, but not including, `end`.
 struct interval {

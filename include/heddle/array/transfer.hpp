@@ -16,6 +16,7 @@ class HEDDLE_API transfer {
  public:
   /// One that has ended.
   transfer() noexcept = default;
+  /// For Heddle's own use.
   explicit transfer(std::shared_ptr<arrays::Exchange> exchange) noexcept;
   transfer(transfer&& other) noexcept = default;
   transfer& operator=(transfer&& other) noexcept;
@@ -26,7 +27,8 @@ class HEDDLE_API transfer {
   [[nodiscard]] bool test();
   void wait();
 
-  /// Shrinks `part` to the indices whose neighbours, to the depth of the halos, it will not write.
+  /// For Heddle's own headers. Shrinks `part` to the indices whose neighbours, to the depth of the
+  /// halos, it will not write.
   [[nodiscard]] box settled(box part) const;
 
  private:

@@ -206,11 +206,19 @@ contains
   end function
 end module
 
-! All that a model and its layer use.
+! All that a model uses.
 module lfric
   use argument_mod
   use kernel_mod
-  use gungho_fields
-  use gungho_spaces
-  use heddle_job, only: add_exactly, get_num_ranks, get_rank, on_master
+  use gungho_fields, only: coordinate_field, field_type
+  use gungho_spaces, only: cubed_sphere, dp, function_space_type, gaussian_quadrature_type, &
+                           mesh_type, ngp, periodic_plane
+  use heddle_job, only: get_num_ranks, get_rank, on_master
+end module
+
+! What only a generated layer uses.
+module lfric_layer
+  use gungho_fields, only: are_apart, field_link
+  use gungho_spaces, only: route_type
+  use heddle_job, only: add_exactly
 end module

@@ -6,7 +6,7 @@ namespace heddle::workflow {
 
 layout layout_on(const node_grid& pool, const std::vector<int>& gang, const Shape& shape) {
   const std::vector<std::int64_t> extents = shape.extents();
-  const integers array_extents(extents.begin(), extents.end());
+  const integers array_extents(extents);
   if (shape.grid.empty()) {
     return layout::replicated(pool.select(gang), array_extents);
   }
@@ -21,7 +21,7 @@ layout layout_on(const node_grid& pool, const std::vector<int>& gang, const Shap
   for (const Shape::Axis& axis : shape.axes) {
     ties.push_back({axis.dimension, axis.offset});
   }
-  const node_grid grid = pool.select(gang).reshaped({shape.grid.begin(), shape.grid.end()});
+  const node_grid grid = pool.select(gang).reshaped(shape.grid);
   return layout(grid, template_extents, rules).aligned(array_extents, ties);
 }
 

@@ -107,13 +107,18 @@ type(box) function own_band(stored)
   own_band%north = stored%north * (thread + 1) / threads
 end function own_band)"}};
 
-constexpr std::array mesh_helpers{
-    Helper{"field_type", "lfric", "", ""}, Helper{"dp", "lfric", "", ""},
-    Helper{"route_type", "lfric", "", ""}, Helper{"add_exactly", "lfric", "", ""},
-    Helper{"field_link", "lfric", "", ""}, Helper{"are_apart", "lfric", "field_link", ""},
-    Helper{"v0", "lfric", "", ""},         Helper{"v1", "lfric", "", ""},
-    Helper{"v2", "lfric", "", ""},         Helper{"v2v", "lfric", "", ""},
-    Helper{"v3", "lfric", "", ""},         Helper{"vtheta", "lfric", "", ""}};
+constexpr std::array mesh_helpers{Helper{"field_type", "lfric", "", ""},
+                                  Helper{"dp", "lfric", "", ""},
+                                  Helper{"route_type", "lfric_layer", "", ""},
+                                  Helper{"add_exactly", "lfric_layer", "", ""},
+                                  Helper{"field_link", "lfric_layer", "", ""},
+                                  Helper{"are_apart", "lfric_layer", "field_link", ""},
+                                  Helper{"v0", "lfric", "", ""},
+                                  Helper{"v1", "lfric", "", ""},
+                                  Helper{"v2", "lfric", "", ""},
+                                  Helper{"v2v", "lfric", "", ""},
+                                  Helper{"v3", "lfric", "", ""},
+                                  Helper{"vtheta", "lfric", "", ""}};
 
 }  // namespace
 
