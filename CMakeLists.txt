@@ -28,6 +28,7 @@ option(HEDDLE_REQUIRE_ALL "Fail if a part's dependency is missing, rather than l
 option(HEDDLE_WERROR "Make warnings errors" OFF)
 option(HEDDLE_INJECT_DELAYS "Stall at random inside the scheduler's protocols, for tests" OFF)
 set(HEDDLE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+set(HEDDLE_SANITIZE_TOOLS "" CACHE STRING "The same for the tools alone, so that what they build links as usual")
 
 if(HEDDLE_COMMAND OR has_tests)
   set(HEDDLE_PLUGINS ON)
@@ -82,6 +83,10 @@ if(has_tests)
 endif()
 if(HEDDLE_COMMAND)
   add_subdirectory(tools)
+endif()
+if(HEDDLE_SANITIZE_TOOLS)
+  heddle_sanitize_tools(command report report_plumbing compile phrases processes psy libpsy
+                        flow flow_parts flow_rank workflow coordinator)
 endif()
 include(cmake/install.cmake)
 if(PROJECT_IS_TOP_LEVEL)

@@ -33,7 +33,15 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_CXX_FLAG
   add_compile_options(-O2)
 endif()
 
+set(strictly -fno-sanitize-recover=all -fno-omit-frame-pointer)
 if(HEDDLE_SANITIZE)
-  add_compile_options(-fsanitize=${HEDDLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(-fsanitize=${HEDDLE_SANITIZE} ${strictly})
   add_link_options(-fsanitize=${HEDDLE_SANITIZE})
 endif()
+
+function(heddle_sanitize_tools)
+  foreach(name IN LISTS ARGN)
+    target_compile_options(heddle_${name} PRIVATE -fsanitize=${HEDDLE_SANITIZE_TOOLS} ${strictly})
+    target_link_options(heddle_${name} PUBLIC -fsanitize=${HEDDLE_SANITIZE_TOOLS})
+  endforeach()
+endfunction()

@@ -35,6 +35,7 @@ function(heddle_companion_library name)
     INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
 
+heddle_layer(files SOURCES draft.cpp files.cpp)
 heddle_layer(platform
   SOURCES cpus.cpp errors.cpp fence.cpp launch.cpp parker.cpp settings.cpp spinner.cpp
           stack.cpp symbols.cpp topology.cpp trace.cpp trace_file.cpp twin.cpp
@@ -63,10 +64,10 @@ heddle_layer(policy
   SOURCES board.cpp cost_file.cpp costs.cpp dada.cpp estimator.cpp heft.cpp nodes.cpp plan.cpp
           policies.cpp ready_queue.cpp scheduler.cpp simulated_cluster.cpp simulator.cpp
           worker_simulator.cpp
-  USES heddle_data)
+  USES heddle_data heddle_files)
 heddle_layer(devices
-  SOURCES employer.cpp launcher.cpp lifetime.cpp loader.cpp mover.cpp named_tasks.cpp runtime.cpp
-          scope.cpp task.cpp
+  SOURCES employer.cpp haul.cpp launcher.cpp lifetime.cpp loader.cpp mover.cpp named_tasks.cpp
+          runtime.cpp scope.cpp task.cpp
   USES heddle_policy)
 heddle_layer(cluster
   SOURCES arena.cpp coordinator.cpp failures.cpp guests.cpp lifetime.cpp meeting.cpp pacer.cpp server.cpp spread.cpp
@@ -76,12 +77,12 @@ heddle_layer(capi
   SOURCES data.cpp errors.cpp loops.cpp named.cpp operators.cpp record.cpp scope.cpp
   USES heddle_deps)
 # No hot path gains from compiling these apart, and together they take a third of the time.
-set_target_properties(heddle_data heddle_policy heddle_devices heddle_cluster heddle_capi
+set_target_properties(heddle_files heddle_data heddle_policy heddle_devices heddle_cluster heddle_capi
                       PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 foreach(layer platform sched deps)
   heddle_precompile(heddle_${layer})
 endforeach()
-set(heddle_layers heddle_platform heddle_sched heddle_deps heddle_observers heddle_data
+set(heddle_layers heddle_files heddle_platform heddle_sched heddle_deps heddle_observers heddle_data
                   heddle_policy heddle_devices heddle_cluster heddle_capi)
 set(heddle_layers ${heddle_layers} PARENT_SCOPE)
 
@@ -125,10 +126,9 @@ if(HEDDLE_INJECT_DELAYS)
   target_compile_definitions(heddle PUBLIC HEDDLE_INJECT_DELAYS)
 endif()
 
-# What the front ends and the tools share. Each is built only if one of them links it.
-heddle_layer(files SOURCES files.cpp)
+# The grids and the PSy generator share it, and it is built only for them.
 heddle_layer(schedule SOURCES dependences.cpp schedule.cpp view.cpp)
-set_target_properties(heddle_files heddle_schedule PROPERTIES UNITY_BUILD ON EXCLUDE_FROM_ALL ON)
+set_target_properties(heddle_schedule PROPERTIES UNITY_BUILD ON EXCLUDE_FROM_ALL ON)
 
 if(HEDDLE_PLUGINS)
   include(devices/plugins.cmake)

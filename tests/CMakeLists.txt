@@ -23,11 +23,16 @@ string(COMPARE NOTEQUAL "${HEDDLE_SANITIZE}" "" is_sanitized)
 # Two devices, and nothing kept outside the build.
 set(on_pocl "POCL_DEVICES=pthread pthread" POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl HEDDLE_COSTS=none)
 
-# Open MPI stays on this machine, and may have more ranks than cores. It frees little at exit.
+# Open MPI stays on this machine, and may have more ranks than cores.
 set(on_loopback OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_tcp_if_include=lo
                 OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_rmaps_base_oversubscribe=1
                 OMPI_MCA_hwloc_base_binding_policy=none OMPI_ALLOW_RUN_AS_ROOT=1
-                OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 ASAN_OPTIONS=detect_leaks=0)
+                OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+# It frees little at exit. Workflows' tests bound a rank's memory, preload a library, and crash.
+if(HEDDLE_SANITIZE_TOOLS)
+  set(for_workflows :quarantine_size_mb=64:verify_asan_link_order=0:handle_segv=0)
+endif()
+list(APPEND on_loopback ASAN_OPTIONS=detect_leaks=0${for_workflows})
 # So does MPICH, which Debian builds on UCX. Over TCP its version 4.0 hangs in MPI_Finalize, so there
 # it takes its network's path through shared memory.
 list(APPEND on_loopback HYDRA_IFACE=lo UCX_TLS=self,sm UCX_NET_DEVICES=lo UCX_HANDLE_ERRORS=none)

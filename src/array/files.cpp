@@ -4,11 +4,9 @@
 #include <unistd.h>
 
 #include <heddle/error.hpp>
-#include <random>
 #include <system_error>
 
 #include "array/mpi.hpp"
-#include "platform/disk.hpp"
 
 namespace heddle::arrays {
 namespace {
@@ -21,14 +19,6 @@ void require_all(const MPI_Status& status, std::size_t bytes, const char* otherw
   if (std::cmp_not_equal(moved, bytes)) {
     throw error(otherwise);
   }
-}
-
-/// A link keeps pointing at the file, even at one that does not exist yet.
-fs::path behind_links(fs::path path) {
-  for (int links = 0; links < 40 && fs::is_symlink(path); ++links) {
-    path = path.parent_path() / fs::read_symlink(path);
-  }
-  return path;
 }
 
 }  // namespace
@@ -73,49 +63,5 @@ void SharedFile::write(std::int64_t offset, std::span<const std::byte> bytes) {
 }
 
 void SharedFile::flush() { check(MPI_File_sync(file_), "flush it"); }
-
-Draft::Draft(const fs::path& target, std::int64_t size)
-    : target_(behind_links(fs::absolute(target))) {
-  const fs::file_status old = fs::status(target_);
-  if (fs::exists(old) && !fs::is_regular_file(old)) {
-    throw error("it exists, and is not an ordinary file");
-  }
-  if (fs::exists(old) && access(target_.c_str(), W_OK) != 0) {
-    throw_errno();
-  }
-  const std::string name = "heddle-" + std::to_string(std::random_device{}()) + ".partial";
-  const fs::path path = target_.parent_path() / name;
-  const auto mode = fs::exists(old) ? static_cast<mode_t>(old.permissions()) : mode_t{0666};
-  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode | S_IWUSR);
-  if (file < 0) {
-    throw_errno();
-  }
-  const int fault = fallocate(file, 0, 0, size) == 0 ? 0 : errno;
-  close(file);
-  if (fault != 0 && fault != EOPNOTSUPP) {
-    unlink(path.c_str());
-    throw error(std::generic_category().message(fault));
-  }
-  path_ = path;
-}
-
-Draft::~Draft() {
-  if (!path_.empty()) {
-    unlink(path_.c_str());
-  }
-}
-
-void Draft::commit(Durability durability) {
-  if (durability == Durability::on_disk) {
-    if (const std::error_code fault = platform::flush_to_disk(path_)) {
-      throw error(fault.message());
-    }
-  }
-  if (const fs::file_status old = fs::status(target_); fs::exists(old)) {
-    fs::permissions(path_, old.permissions());  // The umask may have taken some.
-  }
-  fs::rename(path_, target_);
-  path_.clear();
-}
 
 }  // namespace heddle::arrays

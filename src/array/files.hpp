@@ -8,8 +8,11 @@
 #include <filesystem>
 #include <heddle/array/distributed_array.hpp>
 #include <heddle/detail/config.hpp>
+#include <heddle/error.hpp>
 #include <span>
 #include <string_view>
+
+#include "files/draft.hpp"
 
 namespace heddle::arrays {
 
@@ -33,30 +36,20 @@ class SharedFile {
   MPI_File file_ = MPI_FILE_NULL;
 };
 
-/// Whether a new file reaches the disk before it takes its name, and so outlasts a power cut.
-enum class Durability : std::uint8_t { on_disk, cached };
-
-/// A new file beside its target, which it replaces in one step or not at all. One node has it.
-class HEDDLE_API Draft {
+/// A file that the nodes fill together. One of them has the draft.
+class SharedDraft : public files::Draft {
  public:
-  /// Reserves `size` bytes, so that a full disk shows at once.
-  Draft(const std::filesystem::path& target, std::int64_t size);
-  ~Draft();
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-
-  [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
-  /// Its writers have closed it.
-  void commit(Durability durability = Durability::on_disk);
-
- private:
-  std::filesystem::path target_;
-  std::filesystem::path path_;  // Empty once committed.
+  SharedDraft(const std::filesystem::path& target, std::int64_t bytes) : Draft(target) {
+    if (!is_regular_file(path())) {
+      throw error("it exists, and is not an ordinary file");
+    }
+    reserve(bytes);
+  }
 };
 
 /// As `heddle::write_npy`. `kind` is NumPy's letter.
 HEDDLE_API void write_npy(const std::filesystem::path& file, const detail::untyped_array& from,
-                          char kind, Durability durability);
+                          char kind, files::Durability durability);
 
 /// Throws `heddle::error` with the system's words for errno.
 [[noreturn]] HEDDLE_API void throw_errno();

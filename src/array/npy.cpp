@@ -13,6 +13,7 @@
 #include "array/party.hpp"
 #include "array/plans.hpp"
 #include "array/text.hpp"
+#include "files/draft.hpp"
 
 namespace heddle::arrays {
 namespace {
@@ -230,11 +231,11 @@ void detail::read_npy(const std::filesystem::path& file, const untyped_array& in
 }
 
 void detail::write_npy(const std::filesystem::path& file, const untyped_array& from, char kind) {
-  arrays::write_npy(file, from, kind, arrays::Durability::on_disk);
+  arrays::write_npy(file, from, kind, files::Durability::on_disk);
 }
 
 void arrays::write_npy(const std::filesystem::path& file, const detail::untyped_array& from,
-                       char kind, Durability durability) {
+                       char kind, files::Durability durability) {
   const arrays::Turn turn;
   const arrays::Array& array = arrays::Array::of(from);
   if (!array.shape.grid().is_member()) {
@@ -244,7 +245,7 @@ void arrays::write_npy(const std::filesystem::path& file, const detail::untyped_
   const std::string header = arrays::make_npy_header({kind, array.storage.element_size}, storage,
                                                      array.spread().extents());
   Party party(array.shape.grid(), "write", file);
-  std::optional<arrays::Draft> draft;
+  std::optional<arrays::SharedDraft> draft;
   if (party.leads()) {
     party.attempt([&] { draft.emplace(file, std::ssize(header) + arrays::data_bytes(array)); });
   }
@@ -261,14 +262,14 @@ void arrays::write_npy(const std::filesystem::path& file, const detail::untyped_
                      [&](std::int64_t offset, std::span<std::byte> slab) {
                        party.attempt([&] { shared->write(std::ssize(header) + offset, slab); });
                      });
-  if (durability == Durability::on_disk) {
+  if (durability == files::Durability::on_disk) {
     party.attempt([&] { shared->flush(); });
   }
   shared.reset();
   party.agree();
 
   if (party.leads()) {
-    party.attempt([&] { draft->commit(durability); });
+    party.attempt([&] { draft->publish(durability); });
   }
   party.agree();
 }

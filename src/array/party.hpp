@@ -6,6 +6,7 @@
 #include <heddle/array/node_grid.hpp>
 #include <heddle/error.hpp>
 #include <string>
+#include <system_error>
 
 #include "array/text.hpp"
 #include "platform/errors.hpp"
@@ -26,7 +27,7 @@ class Party {
       if (failure_.empty()) {
         step();
       }
-    } catch (const std::filesystem::filesystem_error& fault) {
+    } catch (const std::system_error& fault) {
       failure_ = fault.code().message();
     } catch (const std::exception& fault) {
       failure_ = platform::cause_of(fault);

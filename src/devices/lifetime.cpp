@@ -8,6 +8,7 @@
 
 #include "devices/loader.hpp"
 #include "devices/runtime.hpp"
+#include "files/files.hpp"
 #include "platform/errors.hpp"
 #include "policy/cost_file.hpp"
 #include "policy/policies.hpp"
@@ -36,14 +37,8 @@ void forget_runtime_in_child() {
 
 /// One for each program, since two may give one name to different tasks.
 std::filesystem::path usual_cost_file() {
-  const char* const cache = std::getenv("XDG_CACHE_HOME");
-  const char* const home = std::getenv("HOME");
-  std::filesystem::path folder = cache != nullptr ? cache : "";
-  if (!folder.is_absolute() && home != nullptr) {
-    folder = std::filesystem::path(home) / ".cache";
-  }
-  const std::string file = std::string(program_invocation_short_name) + ".costs";
-  return folder.is_absolute() ? folder / "heddle" / file : "";
+  const std::filesystem::path folder = files::cache_folder();
+  return folder.empty() ? folder : folder / (std::string(program_invocation_short_name) + ".costs");
 }
 
 }  // namespace

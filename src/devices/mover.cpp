@@ -2,98 +2,104 @@
 
 #include <algorithm>
 
+#include "devices/runtime.hpp"
 #include "platform/address.hpp"
+#include "platform/errors.hpp"
+#include "platform/trace.hpp"
 
 namespace heddle::devices {
 namespace {
 
+namespace trace = platform::trace;
 using data::Piece;
-
-constexpr std::size_t staging_bytes = std::size_t{4} << 20U;
-
-/// Up to `lines` lines of `width` bytes, from byte `x` of line `y`.
-Piece part_of(Piece piece, std::size_t x, std::size_t y, std::size_t width, std::size_t lines) {
-  piece.from.offset += x + (y * piece.from.pitch);
-  piece.to.offset += x + (y * piece.to.pitch);
-  piece.width = std::min(width, piece.width - x);
-  piece.lines = std::min(lines, piece.lines - y);
-  return piece;
-}
 
 std::span<const std::byte> range_of(const Piece& piece, const Piece::Side& side) noexcept {
   return {platform::pointer_to<std::byte>(side.offset),
           ((piece.lines - 1) * side.pitch) + piece.width};
 }
 
+void* buffer_of(const data::Copy* copy) noexcept {
+  return copy != nullptr ? copy->buffer : nullptr;
+}
+
 }  // namespace
 
-void Mover::perform(const data::Transfer& transfer) {
-  if (!stream_) {
-    stream_ = device_.open_copy_stream(staging_bytes);
-  }
-  try {
-    start(transfer);
-    drain();
-  } catch (...) {
-    staged_bytes_ = 0;
-    to_unpack_.clear();
-    stream_->finish();
-    throw;
+void Mover::serve() {
+  while (true) {
+    const std::shared_ptr<Haul> haul = Runtime::Lock(runtime_).await_haul(space_, direction_);
+    while (Haul::Part* part = haul->take_part()) {
+      attempt(*haul->transfer, *part);
+      if (haul->finish_part()) {
+        end(*haul);
+      }
+    }
   }
 }
 
-void Mover::start(const data::Transfer& transfer) {
-  const data::Copy* const source = transfer.from;
-  const data::Copy* const target = transfer.to;
-  void* const from = source != nullptr ? source->buffer : nullptr;
-  void* const to = target != nullptr ? target->buffer : nullptr;
-  for (const Piece& piece : pieces_of(transfer.bytes, source != nullptr ? &source->region : nullptr,
-                                      target != nullptr ? &target->region : nullptr)) {
+void Mover::attempt(const data::Transfer& transfer, Haul::Part& part) {
+  trace::emit(trace::Event::transfer,
+              {space_ - 1, direction_ == data::Direction::to_host ? 1U : 0U, part.bytes});
+  try {
+    if (!part.failure) {
+      copy(buffer_of(transfer.from), buffer_of(transfer.to), part.pieces);
+    }
+  } catch (...) {
+    part.failure = in_context(std::current_exception(), runtime_.describe(transfer) + " failed");
+    runtime_.check_for_loss(space_);
+  }
+  trace::emit(trace::Event::arrive);
+}
+
+/// Even if it throws, no copy is still going on afterwards.
+void Mover::copy(void* from, void* to, std::span<const Piece> pieces) {
+  if (!stream_) {
+    stream_ = device_.open_copy_stream(Haul::part_bytes);
+  }
+  std::vector<Piece> to_unpack;
+  try {
+    to_unpack = start(from, to, pieces);
+  } catch (...) {
+    stream_->finish();
+    throw;
+  }
+  stream_->finish();
+  std::ranges::for_each(to_unpack, data::copy_on_host);
+}
+
+/// Returns what must then go from the pinned buffer to the host.
+std::vector<Piece> Mover::start(void* from, void* to, std::span<const Piece> pieces) {
+  std::vector<Piece> to_unpack;
+  std::size_t staged_bytes = 0;
+  for (const Piece& piece : pieces) {
     const bool avoids_host = from != nullptr && to != nullptr;
     if (avoids_host ||
         device_.is_pinned(range_of(piece, from == nullptr ? piece.from : piece.to))) {
       stream_->copy(from, to, piece);
+      continue;
+    }
+    const Piece::Side staged{
+        .offset = platform::address_of(stream_->staging().data()) + staged_bytes,
+        .pitch = piece.width};
+    staged_bytes += piece.width * piece.lines;
+    Piece inward = piece;
+    Piece outward = piece;
+    inward.to = outward.from = staged;
+    if (from == nullptr) {
+      copy_on_host(inward);
+      stream_->copy(nullptr, to, outward);
     } else {
-      stage(from, to, piece);
+      stream_->copy(from, nullptr, inward);
+      to_unpack.push_back(outward);
     }
   }
+  return to_unpack;
 }
 
-void Mover::stage(void* from, void* to, const Piece& piece) {
-  const std::size_t width = std::min(piece.width, staging_bytes);
-  const std::size_t lines = staging_bytes / width;
-  for (std::size_t y = 0; y < piece.lines; y += lines) {
-    for (std::size_t x = 0; x < piece.width; x += width) {
-      stage_part(from, to, part_of(piece, x, y, width, lines));
-    }
-  }
-}
-
-void Mover::stage_part(void* from, void* to, const Piece& part) {
-  const std::size_t bytes = part.width * part.lines;
-  if (staged_bytes_ + bytes > staging_bytes) {
-    drain();
-  }
-  const Piece::Side staged{
-      .offset = platform::address_of(stream_->staging().data()) + staged_bytes_,
-      .pitch = part.width};
-  staged_bytes_ += bytes;
-  const Piece inward{.from = part.from, .to = staged, .width = part.width, .lines = part.lines};
-  const Piece outward{.from = staged, .to = part.to, .width = part.width, .lines = part.lines};
-  if (from == nullptr) {
-    copy_on_host(inward);
-    stream_->copy(nullptr, to, outward);
-  } else {
-    stream_->copy(from, nullptr, inward);
-    to_unpack_.push_back(outward);
-  }
-}
-
-void Mover::drain() {
-  stream_->finish();
-  std::ranges::for_each(to_unpack_, data::copy_on_host);
-  to_unpack_.clear();
-  staged_bytes_ = 0;
+void Mover::end(const Haul& haul) {
+  const double seconds = Runtime::now() - haul.started_at;
+  Runtime::Lock lock(runtime_);
+  lock.end(*haul.transfer, haul.failure(), seconds);
+  lock->advance();
 }
 
 }  // namespace heddle::devices

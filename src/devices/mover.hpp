@@ -1,36 +1,39 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <span>
-#include <vector>
 
-#include "data/transfers.hpp"
+#include "data/router.hpp"
 #include "devices/device.hpp"
+#include "devices/haul.hpp"
 
 namespace heddle::devices {
 
-/// One thread's means of performing transfers into a device or out of it.
+class Runtime;
+
+/// A thread that performs transfers into a device or out of it.
 ///
-/// Ordinary host memory goes through a pinned buffer, a few megabytes at a time. A GPU has several
-/// movers for each direction, so that one packs while another's copy crosses the link.
+/// Ordinary host memory goes through its pinned buffer, a part at a time. A GPU has several movers
+/// for each direction, so that some pack while another's part crosses the link.
 class Mover {
  public:
-  explicit Mover(Device& device) noexcept : device_(device) {}
+  Mover(Runtime& runtime, data::Space space, data::Direction direction, Device& device) noexcept
+      : runtime_(runtime), space_(space), direction_(direction), device_(device) {}
 
-  /// Even if it throws, no copy is still going on afterwards.
-  void perform(const data::Transfer& transfer);
+  [[noreturn]] void serve();
 
  private:
-  void start(const data::Transfer& transfer);
-  void stage(void* from, void* to, const data::Piece& piece);
-  void stage_part(void* from, void* to, const data::Piece& part);
-  void drain();
+  void attempt(const data::Transfer& transfer, Haul::Part& part);
+  void copy(void* from, void* to, std::span<const data::Piece> pieces);
+  [[nodiscard]] std::vector<data::Piece> start(void* from, void* to,
+                                               std::span<const data::Piece> pieces);
+  void end(const Haul& haul);
 
+  Runtime& runtime_;
+  const data::Space space_;
+  const data::Direction direction_;
   Device& device_;
   std::unique_ptr<CopyStream> stream_;
-  std::size_t staged_bytes_ = 0;
-  std::vector<data::Piece> to_unpack_;  // From the staging buffer to the host.
 };
 
 }  // namespace heddle::devices

@@ -20,8 +20,12 @@ namespace trace = platform::trace;
 using data::Direction;
 using data::Space;
 
-/// One thread copies host memory at about a quarter of the speed of a recent GPU's link.
-constexpr int movers_for_gpu = 4;
+/// One thread copies host memory at about a tenth of the speed of a recent GPU's link. Even on few
+/// cores, some must pack while others wait for it.
+std::size_t movers_for(const Device& device, std::size_t devices) {
+  const std::size_t cores = sched::Pool::instance().size() / devices;
+  return device.is_gpu ? std::clamp<std::size_t>(cores, 4, 12) : 1;
+}
 
 std::vector<policy::Place> places_of(std::span<const std::unique_ptr<Device>> devices) {
   std::vector<policy::Place> places{
@@ -101,38 +105,16 @@ void Runtime::start_threads() {
     for (Space space = 1; space <= devices_.size(); ++space) {
       Device& device = *devices_[space - 1];
       std::thread([this, space, &device] { Launcher(*this, space, device).serve(); }).detach();
-      for (int count = device.is_gpu ? movers_for_gpu : 1; count > 0; --count) {
-        std::thread(&Runtime::move_data, this, space, Direction::to_device).detach();
-        std::thread(&Runtime::move_data, this, space, Direction::to_host).detach();
+      for (std::size_t count = movers_for(device, devices_.size()); count > 0; --count) {
+        for (const Direction direction : {Direction::to_device, Direction::to_host}) {
+          std::thread([=, this, &device] {
+            Mover(*this, space, direction, device).serve();
+          }).detach();
+        }
       }
     }
   } catch (const std::system_error& fault) {
     throw error("cannot create the devices' threads: " + fault.code().message());
-  }
-}
-
-void Runtime::move_data(Space space, Direction direction) {
-  Device& device = *devices_[space - 1];
-  Mover mover(device);
-  while (true) {
-    const std::shared_ptr<data::Transfer> transfer = Lock(*this).await_transfer(space, direction);
-    std::exception_ptr failure = transfer->after.failure();
-    trace::emit(trace::Event::transfer,
-                {space - 1, direction == Direction::to_host ? 1U : 0U, transfer->bytes.size()});
-    const double start = now();
-    try {
-      if (!failure) {
-        mover.perform(*transfer);
-      }
-    } catch (...) {
-      failure = in_context(std::current_exception(), describe(*transfer) + " failed");
-      check_for_loss(space);
-    }
-    const double seconds = now() - start;
-    trace::emit(trace::Event::arrive);
-    Lock lock(*this);
-    lock.end(*transfer, std::move(failure), seconds);
-    lock->advance();
   }
 }
 
@@ -164,8 +146,11 @@ void Runtime::wake_threads() {
       bells.launches.notify_one();
     }
     for (const Direction direction : {Direction::to_device, Direction::to_host}) {
-      if (scheduler_.directory.channel(space, direction).has_ready()) {
-        bells.transfers[static_cast<std::size_t>(direction)].notify_one();
+      Dock& dock = bells.dock(direction);
+      if (dock.has_parts_left()) {
+        dock.bell.notify_all();
+      } else if (scheduler_.directory.channel(space, direction).has_ready()) {
+        dock.bell.notify_one();
       }
     }
   }
@@ -175,12 +160,18 @@ void Runtime::Lock::await_launches(Space space) {
   runtime_.bells_[space - 1].launches.wait(guard_, [&] { return (*this)->has_launches(space); });
 }
 
-std::shared_ptr<data::Transfer> Runtime::Lock::await_transfer(Space space, Direction direction) {
+/// Movers finish one transfer before they start the next, since tasks need them in that order.
+std::shared_ptr<Haul> Runtime::Lock::await_haul(Space space, Direction direction) {
   data::Channel& channel = (*this)->directory.channel(space, direction);
-  Bells& bells = runtime_.bells_[space - 1];
-  bells.transfers[static_cast<std::size_t>(direction)].wait(guard_,
-                                                            [&] { return channel.has_ready(); });
-  return channel.take();
+  Dock& dock = runtime_.bells_[space - 1].dock(direction);
+  while (!dock.has_parts_left()) {
+    if (std::shared_ptr<data::Transfer> transfer = channel.take()) {
+      dock.latest = std::make_shared<Haul>(std::move(transfer), now());
+    } else {
+      dock.bell.wait(guard_);
+    }
+  }
+  return dock.latest;
 }
 
 std::exception_ptr Runtime::Lock::await(data::Prerequisites transfers) {

@@ -12,6 +12,7 @@
 
 #include "deps/dispatch.hpp"
 #include "devices/device.hpp"
+#include "devices/haul.hpp"
 #include "platform/settings.hpp"
 #include "policy/scheduler.hpp"
 
@@ -64,7 +65,7 @@ class Runtime final : public deps::Devices {
     std::exception_ptr await(data::Prerequisites transfers);
     std::exception_ptr bring_home(std::span<const deps::Access> accesses, data::Owner* owner);
     void await_launches(data::Space space);
-    std::shared_ptr<data::Transfer> await_transfer(data::Space space, data::Direction direction);
+    std::shared_ptr<Haul> await_haul(data::Space space, data::Direction direction);
 
    private:
     Runtime& runtime_;
@@ -91,6 +92,8 @@ class Runtime final : public deps::Devices {
   void submit(std::span<policy::Job* const> jobs, data::Space origin);
   /// After a fault that may have come from that device.
   void check_for_loss(data::Space space);
+  /// For a message. It takes the lock.
+  std::string describe(const data::Transfer& transfer);
 
   /// Sets a scope's flag. All scopes are watched while any has it set.
   void set_has_left_data(bool& flag, bool value) noexcept;
@@ -100,9 +103,23 @@ class Runtime final : public deps::Devices {
   void bring_home(std::span<const deps::Access> accesses) override;
 
  private:
+  /// Where the movers for one direction of a device find work.
+  struct Dock {
+    [[nodiscard]] bool has_parts_left() const noexcept {
+      return latest && latest->has_parts_left();
+    }
+
+    std::condition_variable bell;
+    std::shared_ptr<Haul> latest;
+  };
+
   struct Bells {
+    Dock& dock(data::Direction direction) noexcept {
+      return docks[static_cast<std::size_t>(direction)];
+    }
+
     std::condition_variable launches;
-    std::condition_variable transfers[2];  // By direction.
+    Dock docks[2];
   };
 
   Runtime(const platform::Settings& settings, std::vector<std::unique_ptr<Device>> devices,
@@ -114,8 +131,6 @@ class Runtime final : public deps::Devices {
   void load_costs(const std::string& setting);
   static void save_costs() noexcept;
   void start_threads();
-  void move_data(data::Space space, data::Direction direction);
-  std::string describe(const data::Transfer& transfer);
   void wake_threads();
 
   const std::vector<std::unique_ptr<Device>> devices_;

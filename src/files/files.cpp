@@ -1,24 +1,23 @@
 #include "files/files.hpp"
 
 #include <iconv.h>
-#include <unistd.h>
 
+#include <cstdlib>
 #include <fstream>
 
 namespace heddle::files {
 
 namespace fs = std::filesystem;
 
-std::system_error file_error(std::string_view verb, const fs::path& file) {
-  const int cause = errno;
-  return {cause, std::generic_category(), "cannot " + std::string(verb) + " " + file.native()};
+std::system_error file_error(std::string_view verb, const fs::path& file, std::error_code cause) {
+  return {cause, "cannot " + std::string(verb) + " " + file.native()};
 }
 
 std::string read_whole(const fs::path& file) {
   std::error_code fault;
   const std::uintmax_t size = fs::file_size(file, fault);
   if (fault) {
-    throw std::system_error(fault, "cannot read " + file.native());
+    throw file_error("read", file, fault);
   }
   std::string contents(size, '\0');
   if (!std::ifstream(file, std::ios::binary).read(contents.data(), std::ssize(contents))) {
@@ -27,29 +26,13 @@ std::string read_whole(const fs::path& file) {
   return contents;
 }
 
-void write_whole(const fs::path& file, std::string_view contents) {
-  Draft(file, contents).publish();
-}
-
-Draft::Draft(fs::path file, std::string_view contents)
-    : file_(std::move(file)), draft_(file_.native() + "." + std::to_string(getpid()) + ".partial") {
-  std::ofstream stream(draft_, std::ios::binary);
-  stream << contents;
-  stream.close();
-  if (!stream) {
-    const int cause = errno;
-    unlink(draft_.c_str());
-    errno = cause;
-    throw file_error("write", file_);
+fs::path cache_folder() {
+  const char* const caches = std::getenv("XDG_CACHE_HOME");
+  const char* const home = std::getenv("HOME");
+  if (caches != nullptr && *caches == '/') {
+    return fs::path(caches) / "heddle";
   }
-}
-
-Draft::~Draft() { unlink(draft_.c_str()); }
-
-void Draft::publish() const {
-  if (rename(draft_.c_str(), file_.c_str()) != 0) {
-    throw file_error("write", file_);
-  }
+  return home != nullptr && *home == '/' ? fs::path(home) / ".cache/heddle" : fs::path();
 }
 
 std::string recode(std::string bytes, const char* old_code, const char* new_code) {

@@ -1,6 +1,7 @@
-// Whole files, for the tools and the workflows. Failures throw std::system_error.
+// Reading whole files. In this layer, failures throw std::system_error.
 #pragma once
 
+#include <cerrno>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -8,28 +9,17 @@
 
 namespace heddle::files {
 
-/// From `errno`.
-[[nodiscard]] std::system_error file_error(std::string_view verb,
-                                           const std::filesystem::path& file);
+[[nodiscard]] inline std::error_code last_error() noexcept {
+  return {errno, std::generic_category()};
+}
+
+[[nodiscard]] std::system_error file_error(std::string_view verb, const std::filesystem::path& file,
+                                           std::error_code cause = last_error());
 
 [[nodiscard]] std::string read_whole(const std::filesystem::path& file);
-/// It takes the name in one step, or not at all.
-void write_whole(const std::filesystem::path& file, std::string_view contents);
 
-/// New contents, written beside a file and not yet under its name.
-class Draft {
- public:
-  Draft(std::filesystem::path file, std::string_view contents);
-  ~Draft();
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-
-  void publish() const;
-
- private:
-  std::filesystem::path file_;
-  std::filesystem::path draft_;
-};
+/// Heddle's folder among the user's caches. Empty if the user has none.
+[[nodiscard]] std::filesystem::path cache_folder();
 
 /// As far as it can be read. No letter may more than double in size.
 [[nodiscard]] std::string recode(std::string bytes, const char* old_code, const char* new_code);

@@ -29,7 +29,7 @@ set_target_properties(heddle_grid PROPERTIES UNITY_BUILD ON)
 
 heddle_companion_library(grid)
 target_link_libraries(heddle_libgrid PUBLIC heddle_libarray
-  PRIVATE heddle_grid heddle_schedule heddle_platform ${METIS_LIBRARY} ${NETCDF_LIBRARY})
+  PRIVATE heddle_grid heddle_schedule heddle_files heddle_platform ${METIS_LIBRARY} ${NETCDF_LIBRARY})
 list(JOIN kernel_options , host_options)
 target_compile_options(heddle_libgrid INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${kernel_options}>"

@@ -1,16 +1,14 @@
 #include "policy/cost_file.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <fstream>
 #include <heddle/error.hpp>
 #include <iomanip>
 #include <sstream>
 #include <system_error>
+
+#include "files/draft.hpp"
+#include "files/lock.hpp"
 
 namespace heddle::policy {
 namespace {
@@ -24,10 +22,6 @@ constexpr std::uintmax_t most_file_bytes = std::uintmax_t{64} << 20U;
 
 [[noreturn]] void reject_file(const fs::path& file, const std::string& cause) {
   throw error("the cost file " + file.string() + " " + cause);
-}
-
-[[noreturn]] void reject_for_errno(const fs::path& file, const std::string& verb) {
-  reject_file(file, "cannot be " + verb + ": " + std::generic_category().message(errno));
 }
 
 /// Whatever the program's locale is.
@@ -98,24 +92,19 @@ Costs newly_learned(const Costs& costs) {
   return learned;
 }
 
-/// On a file beside the costs, since those are replaced.
-class FileLock {
- public:
-  explicit FileLock(const fs::path& file)
-      : descriptor_(open((file.string() + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666)) {
-    if (descriptor_ < 0) {
-      reject_for_errno(file, "locked");
-    }
-    while (flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) {
+void merge_into(const fs::path& file, const Costs& learned) {
+  const files::FileLock lock(file.string() + ".lock");  // Beside the costs, which are replaced.
+  lock.take_alone();
+  Costs merged = load_costs(file);
+  for (const auto& [key, timings] : learned) {
+    for (const auto& [size_class, samples] : timings.by_size_class()) {
+      merged[key].restore(size_class, samples.seconds);
     }
   }
-  ~FileLock() { close(descriptor_); }
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
-
- private:
-  int descriptor_;
-};
+  files::Draft draft(file);
+  draft.write([&](std::ostream& out) { write_all(merged, out); });
+  draft.publish(files::Durability::cached);
+}
 
 }  // namespace
 
@@ -131,7 +120,7 @@ Costs load_costs(const fs::path& file) {
   std::ifstream in(file);
   std::string line;
   if (!in) {
-    reject_for_errno(file, "read");
+    reject_file(file, "cannot be read: " + files::last_error().message());
   }
   if (!std::getline(in, line)) {
     return {};
@@ -156,23 +145,10 @@ void save_costs(const Costs& costs, const fs::path& file) {
   }
   std::error_code ignored;  // The lock then fails, with the reason.
   fs::create_directories(file.parent_path(), ignored);
-  const FileLock lock(file);
-  Costs merged = load_costs(file);
-  for (const auto& [key, timings] : learned) {
-    for (const auto& [size_class, samples] : timings.by_size_class()) {
-      merged[key].restore(size_class, samples.seconds);
-    }
-  }
-  // The name is unique too, since some network file systems have no locks.
-  const fs::path draft = file.string() + "." + std::to_string(getpid());
-  std::ofstream out(draft);
-  write_all(merged, out);
-  out.close();
-  if (!out || std::rename(draft.c_str(), file.c_str()) != 0) {
-    const int cause = errno;
-    fs::remove(draft, ignored);
-    errno = cause;
-    reject_for_errno(file, "written");
+  try {
+    merge_into(file, learned);
+  } catch (const std::system_error& fault) {
+    reject_file(file, "cannot be written: " + fault.code().message());
   }
 }
 

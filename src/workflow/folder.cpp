@@ -49,21 +49,4 @@ Digest digest_of_value(const fs::path& value) {
   return digest;
 }
 
-FileLock::FileLock(const fs::path& file)
-    : descriptor_(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) {
-    throw files::file_error("open", file);
-  }
-}
-
-FileLock::~FileLock() { close(descriptor_); }
-
-bool FileLock::try_alone() const noexcept {
-  return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-}
-
-void FileLock::share() const noexcept { flock(descriptor_, LOCK_SH); }
-
-void FileLock::release() const noexcept { flock(descriptor_, LOCK_UN); }
-
 }  // namespace heddle::workflow

@@ -56,20 +56,4 @@ inline constexpr std::string_view exported_name = "value";
 [[nodiscard]] std::vector<fs::path> files_of(const fs::path& value);
 [[nodiscard]] Digest digest_of_value(const fs::path& value);
 
-/// An advisory lock. Where the file system has none, taking it succeeds.
-class FileLock {
- public:
-  explicit FileLock(const fs::path& file);
-  ~FileLock();
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
-
-  [[nodiscard]] bool try_alone() const noexcept;
-  void share() const noexcept;
-  void release() const noexcept;
-
- private:
-  int descriptor_;
-};
-
 }  // namespace heddle::workflow

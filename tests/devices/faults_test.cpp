@@ -69,6 +69,18 @@ TEST_F(Faults, ADownloadForAWait) {
   EXPECT_EQ(cell, 2);
 }
 
+TEST_F(Faults, OnePartOfALargeDownloadFailsItAndLosesNothing) {
+  Cells cells(one_cache / sizeof(Cell));
+  heddle::scope tasks;
+  tasks.spawn(fill.on(device), heddle::out(std::span(cells)), 7);
+  tasks.wait(heddle::noflush);
+  next_fault = Fault::download;
+  EXPECT_THAT([&] { tasks.wait_on(std::span(cells)); },
+              throws("copying " + std::to_string(one_cache) + " bytes written by task \"fill\""));
+  tasks.wait_on(std::span(cells));
+  EXPECT_EQ(std::ranges::count(cells, 7), std::ssize(cells));
+}
+
 TEST_F(Faults, ADownloadThatMakesRoom) {
   Cells first(one_cache / sizeof(Cell));
   Cell second = 0;

@@ -1,6 +1,6 @@
 function(heddle_install_test name script)
   heddle_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN}
-              ENVIRONMENT ${on_pocl} ${on_loopback} PROPERTIES COST 100)  # Long, so they go first.
+              ENVIRONMENT ${on_pocl} ${on_loopback} PROPERTIES COST 100 TIMEOUT 600)  # Long, so they go first.
 endfunction()
 
 heddle_install_test(install install_test.py ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})

@@ -28,6 +28,7 @@ target_compile_options(heddle_phrases PRIVATE ${plumbing_options})
 # `heddle flow` runs compilers too.
 add_library(heddle_processes STATIC processes.cpp)
 target_include_directories(heddle_processes PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(heddle_processes PUBLIC heddle_files)
 
 file(GLOB common CONFIGURE_DEPENDS *.cpp)
 list(FILTER common EXCLUDE REGEX "/(phrases|processes).cpp")

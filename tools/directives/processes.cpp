@@ -11,7 +11,7 @@
 #include <sstream>
 #include <system_error>
 
-#include "../heddle/process.hpp"
+#include "files/programs.hpp"
 
 namespace heddle::directives {
 
@@ -52,18 +52,12 @@ int run(const Command& command, const std::optional<fs::path>& log) {
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   std::signal(SIGINT, usual);
-  return tool::status_for_shell(status);
+  return files::status_for_shell(status);
 }
 
-std::optional<fs::path> find_program(const std::string& name) {
-  const char* const path = std::getenv("PATH");
-  std::istringstream folders(name.find('/') != std::string::npos || path == nullptr ? "." : path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (access((fs::path(folder) / name).c_str(), X_OK) == 0) {
-      return fs::canonical(fs::path(folder) / name);
-    }
-  }
-  return std::nullopt;
+std::optional<fs::path> real_program(const std::string& name) {
+  const fs::path found = files::find_program(name);
+  return found.empty() ? std::nullopt : std::optional(fs::canonical(found));
 }
 
 ScratchFolder::ScratchFolder() {

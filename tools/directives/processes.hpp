@@ -18,7 +18,7 @@ using Command = std::vector<std::string>;
 int run(const Command& command, const std::optional<std::filesystem::path>& log = {});
 
 /// Where the PATH has it, with its links followed.
-[[nodiscard]] std::optional<std::filesystem::path> find_program(const std::string& name);
+[[nodiscard]] std::optional<std::filesystem::path> real_program(const std::string& name);
 
 class ScratchFolder {
  public:

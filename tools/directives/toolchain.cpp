@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "../heddle/process.hpp"
+#include "files/programs.hpp"
 #include "installation.hpp"
 
 namespace heddle::directives {
@@ -14,8 +14,8 @@ void append(Command& command, const Command& more) {
   command.insert(command.end(), more.begin(), more.end());
 }
 
-fs::path includes() { return tool::installed(installation::includes_from_here); }
-fs::path libraries() { return tool::installed(installation::libraries_from_here); }
+fs::path includes() { return files::installed(installation::includes_from_here); }
+fs::path libraries() { return files::installed(installation::libraries_from_here); }
 
 /// `-Xlinker` is the one spelling that GCC, Clang and nvcc share.
 Command library_folder(const fs::path& folder) {
@@ -35,7 +35,7 @@ Toolchain::Toolchain(const CommandLine& line, fs::path scratch)
     : line_(line), scratch_(std::move(scratch)) {
   for (const std::string& name :
        {is_nvcc() ? line.compiler : "nvcc", std::string("/usr/local/cuda/bin/nvcc")}) {
-    if (const std::optional<fs::path> found = cuda_ ? std::nullopt : find_program(name)) {
+    if (const std::optional<fs::path> found = cuda_ ? std::nullopt : real_program(name)) {
       cuda_ = found->parent_path().parent_path();
     }
   }

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "check/drawing.hpp"
+#include "files/draft.hpp"
 #include "platform/cpus.hpp"
 #include "platform/errors.hpp"
 #include "platform/settings.hpp"

@@ -64,21 +64,6 @@ bool holds_runtime(const fs::path& path, const Segment& segment) {
 
 }  // namespace
 
-fs::path find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) {
-    return name;
-  }
-  const char* folders = std::getenv("PATH");
-  std::istringstream list(folders != nullptr ? folders : "/bin:/usr/bin");
-  for (std::string folder; std::getline(list, folder, ':');) {
-    fs::path file = fs::path(folder) / name;
-    if (access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file)) {
-      return file;
-    }
-  }
-  return {};
-}
-
 std::optional<std::string> obstacle_to_redirection(const fs::path& program) {
   std::error_code ignored;
   const std::optional<FileHeader> header =

@@ -7,9 +7,6 @@
 
 namespace heddle::tool {
 
-/// The file that `execvp` would run. Empty if there is none.
-std::filesystem::path find_program(const std::string& name);
-
 /// Why it cannot be redirected, as in "it is ...". Scripts and unreadable files give no reason.
 std::optional<std::string> obstacle_to_redirection(const std::filesystem::path& program);
 

@@ -7,11 +7,11 @@
 #include "build.hpp"
 #include "commands.hpp"
 #include "devices/loader.hpp"
+#include "files/programs.hpp"
 #include "parts.hpp"
 #include "platform/cpus.hpp"
 #include "platform/fence.hpp"
 #include "platform/settings.hpp"
-#include "process.hpp"
 
 namespace heddle::tool {
 namespace {
@@ -36,8 +36,8 @@ std::vector<std::string> unknown_variables() {
 void add_devices(Json& info) {
   info["devices"] = Json::array();
   info["missing_devices"] = Json::object();
-  for (const devices::Survey& found :
-       devices::survey(platform::read_settings(), installed(build::plugins_from_bin), true)) {
+  for (const devices::Survey& found : devices::survey(
+           platform::read_settings(), files::installed(build::plugins_from_bin), true)) {
     const std::string kind = platform::name_of(found.kind);
     if (found.offers.empty()) {
       info["missing_devices"][kind] = found.why_none;

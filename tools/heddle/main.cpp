@@ -171,6 +171,9 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return run(argc, argv);
+  } catch (const std::system_error& fault) {
+    std::fprintf(stderr, "heddle: %s\n", fault.what());
+    return 1;
   } catch (const std::exception& fault) {
     std::fprintf(stderr, "%s\n", fault.what());
     return 1;

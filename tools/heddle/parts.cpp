@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <heddle/error.hpp>
 
-#include "process.hpp"
+#include "files/programs.hpp"
 
 namespace heddle::tool {
 
@@ -17,7 +17,7 @@ bool is_installed(const build::Part& part) {
   if (!part.loads.empty()) {
     return dlopen(std::string(part.loads).c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr;
   }
-  return part.file.empty() || exists(installed(part.file));
+  return part.file.empty() || exists(files::installed(part.file));
 }
 
 std::string remedy_for(const build::Part& part) {
@@ -30,9 +30,9 @@ void run_part(std::string_view name, std::vector<std::string> words) {
   if (!is_installed(part)) {
     throw error(fmt::format("`{}` is {}", name, remedy_for(part)));
   }
-  const std::string program = installed(part.file);
+  const std::string program = files::installed(part.file);
   words.insert(words.begin(), program);
-  throw error(fmt::format("cannot run {}: {}", program, become(words).message()));
+  throw error(fmt::format("cannot run {}: {}", program, files::become(words).message()));
 }
 
 }  // namespace heddle::tool

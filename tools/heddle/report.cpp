@@ -9,33 +9,17 @@
 
 #include "build.hpp"
 #include "commands.hpp"
-#include "process.hpp"
+#include "files/draft.hpp"
+#include "files/programs.hpp"
 
 namespace heddle::tool {
 namespace {
 
 /// An earlier file of that name stays whole until the new one is.
 void write_file(const std::filesystem::path& path, const auto& write) {
-  const bool is_ordinary = !exists(path) || is_regular_file(symlink_status(path));
-  const std::filesystem::path draft = is_ordinary ? path.native() + ".part" : path.native();
-  std::error_code ignored;
-  try {
-    std::ofstream file(draft);
-    if (file) {
-      write(file);
-      file.close();
-    }
-    if (!file) {
-      throw error(fmt::format("cannot write {}: {}", path.native(),
-                              std::generic_category().message(errno)));
-    }
-    std::filesystem::rename(draft, path);
-  } catch (...) {
-    if (is_ordinary) {
-      std::filesystem::remove(draft, ignored);
-    }
-    throw;
-  }
+  files::Draft draft(path);
+  draft.write(write);
+  draft.publish(files::Durability::cached);
 }
 
 report::Window window_of(const Reporting& wanted, const report::Run& run) {
@@ -73,7 +57,7 @@ void make_report(Reporting wanted, std::FILE* summary) {
     }
   };
   write_if_wanted(wanted.page, [&](std::ostream& out) {
-    write_page(out, report, window, installed(build::data_from_bin) / "report");
+    write_page(out, report, window, files::installed(build::data_from_bin) / "report");
   });
   write_if_wanted(wanted.perfetto, [&](std::ostream& out) { write_perfetto(out, run, window); });
   write_if_wanted(wanted.dot, [&](std::ostream& out) { write_dot(out, run, window); });

@@ -11,11 +11,11 @@
 #include "build.hpp"
 #include "commands.hpp"
 #include "executable.hpp"
+#include "files/programs.hpp"
 #include "platform/check_notes.hpp"
 #include "platform/errors.hpp"
 #include "platform/launch.hpp"
 #include "platform/settings.hpp"
-#include "process.hpp"
 #include "supervisor.hpp"
 
 namespace heddle::tool {
@@ -164,8 +164,8 @@ int run_program(Launch wanted) {
     platform::warn("to repeat this order, use --shuffle=" + wanted.shuffle);
   }
   set_for_program("HEDDLE_SHUFFLE", wanted.shuffle);
-  redirect_to(installed(build::openmp_from_bin));
-  if (const auto obstacle = obstacle_to_redirection(find_program(name))) {
+  redirect_to(files::installed(build::openmp_from_bin));
+  if (const auto obstacle = obstacle_to_redirection(files::find_program(name))) {
     platform::warn(fmt::format("{} cannot be redirected to Heddle: {}", name, *obstacle));
   }
   const bool checks = !wanted.check.empty() && wanted.check != "0";

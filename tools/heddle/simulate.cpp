@@ -5,9 +5,9 @@
 
 #include "build.hpp"
 #include "commands.hpp"
+#include "files/programs.hpp"
 #include "platform/settings.hpp"
 #include "policy/policies.hpp"
-#include "process.hpp"
 #include "simulation.hpp"
 
 namespace heddle::tool {
@@ -49,9 +49,10 @@ bool is_for_cluster(const Simulation& wanted, const policy::SimulatedMachine& ma
 policy::SimulatedMachine choose_machine(const Simulation& wanted,
                                         std::span<const std::string> kernels) {
   const char* usual = is_for_cluster(wanted, {}) ? "cluster.json" : "eight_gpus.json";
-  return read_machine(
-      wanted.machine.empty() ? (installed(build::data_from_bin) / usual).string() : wanted.machine,
-      kernels);
+  return read_machine(wanted.machine.empty()
+                          ? (files::installed(build::data_from_bin) / usual).string()
+                          : wanted.machine,
+                      kernels);
 }
 
 nlohmann::ordered_json simulate_policies(const policy::SimulatedMachine& machine,

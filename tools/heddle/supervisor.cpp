@@ -8,9 +8,9 @@
 #include <csignal>
 #include <thread>
 
-#include "family.hpp"
+#include "files/family.hpp"
+#include "files/programs.hpp"
 #include "platform/errors.hpp"
-#include "process.hpp"
 
 namespace heddle::tool {
 namespace {
@@ -21,13 +21,15 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr int timed_out_status = 124;  // As for timeout(1).
 
 bool can_explain_itself(pid_t process) {
-  const std::uint64_t caught = std::stoull("0" + status_field(process, "SigCgt"), nullptr, 16);
-  return ((caught >> (SIGURG - 1U)) & 1U) != 0 && !status_field(process, "State").starts_with('Z');
+  const std::uint64_t caught =
+      std::stoull("0" + files::status_field(process, "SigCgt"), nullptr, 16);
+  return ((caught >> (SIGURG - 1U)) & 1U) != 0 &&
+         !files::status_field(process, "State").starts_with('Z');
 }
 
 /// All are stopped first, so that none goes on to its next command. They speak one at a time.
 void explain_and_end(pid_t root) {
-  const std::vector<pid_t> family = family_of(root);
+  const std::vector<pid_t> family = files::family_of(root);
   std::ranges::for_each(family, [](pid_t process) { kill(process, SIGSTOP); });
   if (std::ranges::none_of(family, can_explain_itself)) {
     platform::warn("the program has begun no Heddle task or OpenMP region");
@@ -87,7 +89,7 @@ int await_child(pid_t child, std::optional<double> timeout) {
 }  // namespace
 
 int become_or_explain(const std::vector<std::string>& command) {
-  const std::error_code fault = become(command);
+  const std::error_code fault = files::become(command);
   platform::warn(fmt::format("cannot run {}: {}", command.front(), fault.message()));
   return fault == std::errc::no_such_file_or_directory ? 127 : 126;
 }

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <list>
 
+#include "files/draft.hpp"
 #include "files/files.hpp"
 
 namespace heddle::psy {
@@ -48,17 +49,15 @@ void require_distinct(const Request& request, const model& parsed) {
   }
 }
 
-/// No file is replaced until all are written. A device or a pipe is written as it is.
+/// No file is replaced until all are written.
 void write_all(const std::vector<Output>& outputs) {
   std::list<files::Draft> drafts;
   for (const auto& [path, contents] : outputs) {
-    if (!fs::is_other(path)) {
-      drafts.emplace_back(fs::weakly_canonical(path), contents);
-    } else if (!(std::ofstream(path, std::ios::app) << contents << std::flush)) {
-      throw files::file_error("write", path);
-    }
+    drafts.emplace_back(path).write(contents);
   }
-  std::ranges::for_each(drafts, &files::Draft::publish);
+  for (files::Draft& draft : drafts) {
+    draft.publish(files::Durability::cached);
+  }
 }
 
 std::string for_make(const std::string& path) {

@@ -8,6 +8,7 @@
 
 #include "array/files.hpp"
 #include "array/party.hpp"
+#include "files/draft.hpp"
 
 namespace heddle::grids {
 namespace {
@@ -141,14 +142,14 @@ void put_fields(arrays::Party& party, const fs::path& path, std::span<Field* con
 /// Collective. `fill` gets the draft's path on node 0.
 void replace_file(arrays::Party& party, const fs::path& path, const auto& define,
                   const auto& fill) {
-  std::optional<arrays::Draft> draft;
+  std::optional<arrays::SharedDraft> draft;
   if (party.leads()) {
     party.attempt([&] { define(draft.emplace(path, 1).path()); });
   }
   party.agree();
   fill(draft ? draft->path() : fs::path());
   if (party.leads()) {
-    party.attempt([&] { draft->commit(); });
+    party.attempt([&] { draft->publish(files::Durability::on_disk); });
   }
   party.agree();
 }
@@ -213,19 +214,20 @@ class History {
       party.agree();
     } else {
       throw error("cannot write " + path_.string() +
-                  ": each time must have the fields of the first");
+                  ": each time must have the fields of the first, in their order");
     }
     ++records_;
     last_time_ = time;
   }
 
  private:
-  using Contents = std::map<std::string, std::pair<ElementType, std::string>>;
+  /// In order, since two fields that have been swapped have also swapped their names.
+  using Contents = std::vector<std::tuple<std::string, ElementType, std::string>>;
 
   static Contents contents_of(std::span<Field* const> fields) {
     Contents contents;
     for (const Field* field : fields) {
-      contents[field->name] = {field->type, field->describe().layout};
+      contents.emplace_back(field->name, field->type, field->describe().layout);
     }
     return contents;
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "platform/disk.hpp"
+#include "files/draft.hpp"
 
 namespace heddle::workflow {
 
@@ -41,7 +41,7 @@ void Checkpoints::begin() {
 
 std::error_code Checkpoints::complete() {
   is_open_ = false;
-  std::error_code fault = platform::flush_to_disk(folder_.data());
+  std::error_code fault = files::flush_to_disk(folder_.data());
   fault = fault ? fault : journal_.sync();
   const bool is_whole = !std::exchange(has_failed_, false) && !fault;
   for (const Index value : std::exchange(doomed_, {})) {

@@ -7,6 +7,7 @@
 #include <heddle/array/npy.hpp>
 
 #include "array/files.hpp"
+#include "files/draft.hpp"
 #include "workflow/folder.hpp"
 #include "workflow/rank/layouts.hpp"
 
@@ -87,7 +88,7 @@ void Argument::store(const heddle_flow_argument& slot, int member, MPI_Comm comm
     MPI_Barrier(communicator);
   } else {
     arrays::write_npy(file, doubles_in(memory_, without_replicas(*spread_)), 'f',
-                      arrays::Durability::cached);
+                      files::Durability::cached);
   }
   if (operand_.is_recorded && member == 0) {
     report.digests.push_back(digest_of_value(file));

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <heddle/error.hpp>
 
+#include "files/lock.hpp"
 #include "platform/errors.hpp"
 #include "sched/roster.hpp"
 #include "workflow/archive.hpp"
@@ -48,7 +49,7 @@ void start_mpi(int wanted_ranks) {
 }
 
 void run(const Folder& folder, std::string_view attempt, Warden& warden) {
-  const FileLock lock(folder.ranks_lock());
+  const files::FileLock lock(folder.ranks_lock());
   lock.share();
   const auto setup =
       unpacked<Setup>(std::as_bytes(std::span<const char>(files::read_whole(folder.setup()))));

@@ -9,8 +9,8 @@
 #include "array/files.hpp"
 #include "array/grid.hpp"
 #include "devices/names.hpp"
+#include "files/draft.hpp"
 #include "platform/clock.hpp"
-#include "platform/disk.hpp"
 #include "platform/errors.hpp"
 #include "platform/polling.hpp"
 #include "workflow/rank/argument.hpp"
@@ -173,10 +173,10 @@ void Performer::save(const Assignment& assignment, Report& report) try {
   if (const arrays::Bytes& memory = assignment.memory.front()) {
     const layout spread = layout_on(pool_, order.gang, shape_in_gang(setup_, order, 0));
     arrays::write_npy(file, doubles_in(memory, without_replicas(spread)), 'f',
-                      arrays::Durability::on_disk);
+                      files::Durability::on_disk);
   } else {
     for (const fs::path& part : files_of(file)) {
-      if (const std::error_code fault = platform::flush_to_disk(part)) {
+      if (const std::error_code fault = files::flush_to_disk(part)) {
         throw std::system_error(fault, "cannot write " + part.native());
       }
     }

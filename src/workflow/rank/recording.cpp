@@ -7,6 +7,7 @@
 #include <heddle/array/node_grid.hpp>
 #include <heddle/settings.hpp>
 
+#include "files/draft.hpp"
 #include "platform/cpus.hpp"
 #include "sched/observation.hpp"
 #include "sched/roster.hpp"

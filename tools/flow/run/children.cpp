@@ -10,8 +10,8 @@
 #include <thread>
 #include <utility>
 
-#include "heddle/family.hpp"
-#include "heddle/process.hpp"
+#include "files/family.hpp"
+#include "files/programs.hpp"
 
 namespace heddle::flow {
 namespace {
@@ -44,7 +44,7 @@ constexpr std::size_t most_output_bytes = std::size_t{1} << 20U;
       kill(0, SIGKILL);
     }
   }
-  _exit(tool::status_for_shell(status));
+  _exit(files::status_for_shell(status));
 }
 
 /// It gets a group of its own, so that Ctrl-C reaches only this process, which ends it in order.
@@ -61,14 +61,14 @@ constexpr std::size_t most_output_bytes = std::size_t{1} << 20U;
   }
   sigprocmask(SIG_SETMASK, &mask, nullptr);
   if (own == 0 && (folder.empty() || chdir(folder.c_str()) == 0)) {
-    fmt::print(stderr, "cannot run {}: {}\n", command.front(), tool::become(command).message());
+    fmt::print(stderr, "cannot run {}: {}\n", command.front(), files::become(command).message());
   }
   _exit(127);
 }
 
 }  // namespace
 
-Children::Children() : inherited_(tool::family_of(getpid())) {
+Children::Children() : inherited_(files::family_of(getpid())) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // So orphans stay its descendants.
   std::signal(SIGCHLD, SIG_DFL);
   sigset_t wanted;
@@ -125,7 +125,7 @@ std::optional<Children::Ending> Children::reap() {
     if (auto child = running_.extract(ended)) {
       gather(child.mapped());
       close(child.mapped().pipe);
-      return Ending{ended, tool::status_for_shell(status), std::move(child.mapped().output)};
+      return Ending{ended, files::status_for_shell(status), std::move(child.mapped().output)};
     }
   }
   return std::nullopt;
@@ -166,7 +166,7 @@ std::string Children::take_lines(pid_t process) {
 }
 
 std::vector<pid_t> Children::descendants() const {
-  std::vector<pid_t> all = tool::family_of(getpid());
+  std::vector<pid_t> all = files::family_of(getpid());
   std::erase_if(all, [&](pid_t one) { return std::ranges::count(inherited_, one) > 0; });
   return all;
 }

@@ -6,7 +6,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "heddle/process.hpp"
+#include "files/draft.hpp"
+#include "files/programs.hpp"
 #include "installation.hpp"
 #include "platform/cpus.hpp"
 #include "run/wrapper.hpp"
@@ -70,8 +71,8 @@ class Build {
       key = workflow::digest_of(word, key);
     }
     for (const fs::path& tool :
-         {tool::installed("compile"), tool::installed("flow-rank"),
-          headers() / "heddle_component.h", directives::find_program(driver()).value_or("")}) {
+         {files::installed("compile"), files::installed("flow-rank"),
+          headers() / "heddle_component.h", directives::real_program(driver()).value_or("")}) {
       key = stamp_of(tool, key);
     }
     key_ = in_hex(key);
@@ -121,7 +122,7 @@ class Build {
 
  private:
   [[nodiscard]] static fs::path headers() {
-    return tool::installed(installation::includes_from_here) / "heddle/dialects/yml";
+    return files::installed(installation::includes_from_here) / "heddle/dialects/yml";
   }
   [[nodiscard]] std::string driver() const { return own_.language == Language::cxx ? "c++" : "cc"; }
   [[nodiscard]] std::string draft(std::string_view extension) const {
@@ -182,7 +183,7 @@ class Build {
 
   /// Its own names win over the process's, and any that is missing is an error now.
   [[nodiscard]] Command link_flags() const {
-    const fs::path libraries = tool::installed(installation::libraries_from_here);
+    const fs::path libraries = files::installed(installation::libraries_from_here);
     Command flags{"-shared", "-Wl,-Bsymbolic,-z,defs,--as-needed", "-lheddle-array", "-lm"};
     for (const std::string from_the_rank : {"gang", "index", "set_string"}) {
       flags.push_back("-Wl,--ignore-unresolved-symbol,heddle_flow_" + from_the_rank);
@@ -201,7 +202,7 @@ class Build {
   }
 
   [[nodiscard]] Command command() const {
-    Command words{tool::installed("compile"), driver()};
+    Command words{files::installed("compile"), driver()};
     for (const Command& part :
          {compile_flags(), own_.compile_flags, own_.link_flags, link_flags()}) {
       append(words, part);
@@ -220,7 +221,7 @@ class Build {
 /// Clang does not, and refuses the flag.
 Command flags_for_own_statics(Children& children) {
   const std::string flag = "-fno-gnu-unique";
-  const bool is_known = directives::find_program("c++") &&
+  const bool is_known = directives::real_program("c++") &&
                         children.run({"c++", flag, "-E", "-xc++", "/dev/null"}).status == 0;
   return is_known ? Command{flag} : Command();
 }

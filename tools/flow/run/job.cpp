@@ -5,7 +5,8 @@
 #include <set>
 #include <sstream>
 
-#include "heddle/process.hpp"
+#include "files/lock.hpp"
+#include "files/programs.hpp"
 #include "installation.hpp"
 #include "run/progress.hpp"
 #include "workflow/notes.hpp"
@@ -56,21 +57,23 @@ class RankWatch {
  public:
   explicit RankWatch(const Folder& folder) : lock_(folder.ranks_lock()) {}
 
-  [[nodiscard]] bool has_seen_ranks() const noexcept { return last_seen_.has_value(); }
+  [[nodiscard]] bool has_seen_ranks() const noexcept {
+    return long_gone_at_ != platform::Instant::max();
+  }
 
   [[nodiscard]] bool are_long_gone() {
     const platform::Instant now = platform::Clock::now();
     if (!lock_.try_alone()) {
-      last_seen_ = now;
+      long_gone_at_ = now + 5s;
       return false;
     }
     lock_.release();
-    return last_seen_ && now > *last_seen_ + 5s;
+    return now > long_gone_at_;
   }
 
  private:
-  const workflow::FileLock lock_;
-  std::optional<platform::Instant> last_seen_;
+  const files::FileLock lock_;
+  platform::Instant long_gone_at_ = platform::Instant::max();
 };
 
 class Listener {
@@ -166,7 +169,7 @@ Command launch_command(const std::string& launcher, int ranks) {
   if (!has_ranks) {
     command.insert(command.end(), {"-n", std::to_string(ranks)});
   }
-  command.push_back(tool::installed("flow-rank"));
+  command.push_back(files::installed("flow-rank"));
   return command;
 }
 

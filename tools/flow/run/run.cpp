@@ -4,7 +4,9 @@
 #include <fstream>
 #include <random>
 
-#include "heddle/process.hpp"
+#include "files/draft.hpp"
+#include "files/lock.hpp"
+#include "files/programs.hpp"
 #include "installation.hpp"
 #include "platform/clock.hpp"
 #include "run/compiler.hpp"
@@ -19,17 +21,14 @@ namespace heddle::flow {
 namespace {
 
 using namespace std::chrono_literals;
-using workflow::FileLock;
+using files::FileLock;
 
 fs::path cache_folder(const RunOptions& options, const Folder& folder) {
-  const char* const caches = std::getenv("XDG_CACHE_HOME");
-  const char* const home = std::getenv("HOME");
   if (!options.cache.empty()) {
     return fs::absolute(options.cache);
   }
-  return caches != nullptr && *caches == '/' ? fs::path(caches) / "heddle/flow"
-         : home != nullptr && *home == '/'   ? fs::path(home) / ".cache/heddle/flow"
-                                             : fs::absolute(folder.state() / "cache");
+  const fs::path usual = files::cache_folder();
+  return usual.empty() ? fs::absolute(folder.state() / "cache") : usual / "flow";
 }
 
 Folder made_folder(const fs::path& root) {
@@ -232,7 +231,7 @@ class Run {
     const fs::path trace = fs::path(page).replace_extension(".trace");
     write_trace(trace, workflow_, lineage_.plan, folder_);
     const fs::path heddle =
-        tool::installed(directives::installation::commands_from_here) / "heddle";
+        files::installed(directives::installation::commands_from_here) / "heddle";
     const Children::Ending ending = children_.run({heddle, "report", trace, "-o", page});
     fmt::print(stderr, "\n{}", ending.output);
     if (ending.status != 0) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "heddle/process.hpp"
+#include "files/programs.hpp"
 #include "installation.hpp"
 
 namespace heddle::flow {
@@ -52,7 +52,7 @@ Shape shape_for(const Implementation& own, std::size_t parameter) {
 }  // namespace
 
 workflow::Setup setup_for(const Workflow& workflow, const RunOptions& options) {
-  const fs::path libraries = tool::installed(directives::installation::libraries_from_here);
+  const fs::path libraries = files::installed(directives::installation::libraries_from_here);
   workflow::Setup setup{.attempt = {},
                         .ranks = options.ranks,
                         .exchanges_files = options.exchange == "files",

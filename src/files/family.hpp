@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-namespace heddle::tool {
+namespace heddle::files {
 
 /// A line of /proc/PID/status, or nothing if the process is gone.
 inline std::string status_field(pid_t process, const std::string& name) {
@@ -41,4 +41,4 @@ inline std::vector<pid_t> family_of(pid_t root) {
   return family;
 }
 
-}  // namespace heddle::tool
+}  // namespace heddle::files

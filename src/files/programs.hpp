@@ -1,21 +1,38 @@
+// Finding and starting programs, for the tools.
 #pragma once
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <filesystem>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <system_error>
 #include <vector>
 
-namespace heddle::tool {
+namespace heddle::files {
 
 /// A part of the install that this command belongs to, wherever that has been moved.
 inline std::filesystem::path installed(std::string_view from_bin) {
   const std::filesystem::path bin = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   return (bin / from_bin).lexically_normal();
+}
+
+/// The file that `execvp` would run. Empty if there is none.
+inline std::filesystem::path find_program(const std::string& name) {
+  const char* const path = std::getenv("PATH");
+  const char* const usual = path != nullptr ? path : "/bin:/usr/bin";
+  std::istringstream folders(name.find('/') != std::string::npos ? "." : usual);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    std::filesystem::path file = std::filesystem::path(folder) / name;
+    if (access(file.c_str(), X_OK) == 0 && is_regular_file(file)) {
+      return file;
+    }
+  }
+  return {};
 }
 
 /// From what waitpid gives.
@@ -36,4 +53,4 @@ inline int status_for_shell(int status) {
   return {errno, std::generic_category()};
 }
 
-}  // namespace heddle::tool
+}  // namespace heddle::files
