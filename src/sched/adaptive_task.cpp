@@ -4,6 +4,7 @@
 #include <exception>
 #include <heddle/adaptive.hpp>
 #include <heddle/detail/loop_axis.hpp>
+#include <heddle/detail/loop_work.hpp>
 #include <heddle/error.hpp>
 #include <limits>
 #include <list>
@@ -12,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "platform/polling.hpp"
 #include "sched/frames.hpp"
 #include "sched/observation.hpp"
 #include "sched/worker.hpp"
@@ -76,7 +78,11 @@ class AdaptiveTask final : public Source {
   }
 
   bool help(Worker& helper) noexcept override {
-    Part* part = obtain_part();
+    Part* part = obtain_part(IfNone::wait);
+    const auto has_ended = [this] { return !has_work(); };
+    if (part == nullptr && !platform::spin_until(time_to_end, has_ended)) {
+      part = obtain_part(IfNone::demand);
+    }
     if (part == nullptr) {
       return false;
     }
@@ -98,6 +104,10 @@ class AdaptiveTask final : public Source {
  private:
   static constexpr std::size_t all_parts = std::numeric_limits<std::size_t>::max();
   static constexpr int deepest_shuffle = 3;
+  /// Work that has nothing to give is usually about to end, and a demand would only slow it.
+  static constexpr platform::Patience time_to_end{.spin = std::chrono::microseconds(1)};
+
+  enum class IfNone : std::uint8_t { wait, demand };
 
   class PartsWait final : public Wait {
    public:
@@ -186,7 +196,7 @@ class AdaptiveTask final : public Source {
   }
 
   /// Whichever thief gets the lock splits once for every thief that is queueing for it.
-  Part* obtain_part() noexcept {
+  Part* obtain_part(IfNone if_none) noexcept {
     thieves_.fetch_add(1, std::memory_order_relaxed);
     const std::lock_guard guard(lock_);
     if (unclaimed_.empty() && work_is_open_) {
@@ -194,7 +204,9 @@ class AdaptiveTask final : public Source {
     }
     thieves_.fetch_sub(1, std::memory_order_relaxed);
     if (unclaimed_.empty()) {
-      dry_.store(true, std::memory_order_relaxed);
+      if (if_none == IfNone::demand) {
+        dry_.store(true, std::memory_order_relaxed);
+      }
       return nullptr;
     }
     Part* part = unclaimed_.back();
@@ -291,6 +303,11 @@ void run_adaptive(const adaptive_kind& kind, void* work) {
   if (failure) {
     std::rethrow_exception(failure);
   }
+}
+
+bool lap_was_brief(std::int64_t& since) noexcept {
+  const platform::Duration now = platform::Clock::now().time_since_epoch();
+  return now - platform::Duration(std::exchange(since, now.count())) < sched::Search::worthwhile;
 }
 
 void reject_loop(const char* cause) { throw error(std::string("cannot run a loop: ") + cause); }

@@ -29,8 +29,6 @@ constexpr Duration nap_length = 250us;
 constexpr Duration answer_time = 2us;
 /// A victim silent for this long is taken to be in a long call.
 constexpr Duration silence = 10us;
-/// Work that takes less has not repaid the steal.
-constexpr Duration worthwhile = 3us;
 
 }  // namespace
 

@@ -12,6 +12,9 @@ namespace heddle::sched {
 /// How a worker with nothing to do finds work, backs off and sleeps. Its own thread only.
 class Search {
  public:
+  /// Work that takes less does not repay a steal.
+  static constexpr platform::Duration worthwhile = std::chrono::microseconds(3);
+
   explicit Search(Worker& self) noexcept : self_(self) {}
 
   /// The life of one of the pool's threads, while no team has hired it.

@@ -1,9 +1,13 @@
 // Adaptive tasks, and the loops built on them.
 #include <bit>
+#include <condition_variable>
 #include <limits>
+#include <mutex>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <stdexcept>
+#include <thread>
 #include <vector>
 
 #include "support/helpers.hpp"
@@ -83,6 +87,22 @@ TEST_F(WithHelpers, EveryWorkerJoinsALoopWhoseIterationsNeverCallTheRuntime) {
   let_workers_sleep();
   Meeting everyone(heddle::worker_count());
   heddle::parallel_for(0, heddle::worker_count(), [&](int /*i*/) { everyone.attend(); });
+}
+
+TEST_F(WithHelpers, SlowIterationsAtTheEndOfAQuickLoopAreShared) {
+  constexpr int count = 100'000;
+  std::mutex mutex;
+  std::condition_variable arrived;
+  std::set<std::thread::id> threads;
+  heddle::parallel_for(0, count, [&](int i) {
+    if (i >= count - 60) {
+      std::unique_lock lock(mutex);
+      threads.insert(std::this_thread::get_id());
+      arrived.notify_all();
+      arrived.wait_for(lock, std::chrono::milliseconds(200), [&] { return threads.size() > 1; });
+    }
+  });
+  EXPECT_GT(threads.size(), 1U);
 }
 
 TEST(ParallelFor, RethrowsTheFirstFailureAndStops) {
