@@ -26,8 +26,14 @@ void* buffer_of(const data::Copy* copy) noexcept {
 
 void Mover::serve() {
   while (true) {
-    const std::shared_ptr<Haul> haul = Runtime::Lock(runtime_).await_haul(space_, direction_);
-    while (Haul::Part* part = haul->take_part()) {
+    std::shared_ptr<Haul> haul;
+    Haul::Part* part = nullptr;
+    {
+      Runtime::Lock lock(runtime_);
+      haul = lock.await_haul(space_, direction_);
+      part = haul->take_part();  // Before letting go, which wakes the others if any are left.
+    }
+    for (; part != nullptr; part = haul->take_part()) {
       attempt(*haul->transfer, *part);
       if (haul->finish_part()) {
         end(*haul);

@@ -306,6 +306,9 @@ void run_adaptive(const adaptive_kind& kind, void* work) {
 }
 
 bool lap_was_brief(std::int64_t& since) noexcept {
+  if (sched::is_observed()) [[unlikely]] {
+    return false;  // A shuffled order must depend only on its seed.
+  }
   const platform::Duration now = platform::Clock::now().time_since_epoch();
   return now - platform::Duration(std::exchange(since, now.count())) < sched::Search::worthwhile;
 }

@@ -209,6 +209,11 @@ class Shuffle(Case):
         self.assertGreater(len({tuple(order[12:]) for order in orders}), 4)
         self.assertEqual(self.order(RUNS, "--shuffle=3").stdout.split(), orders[3])
 
+    def test_the_order_does_not_depend_on_how_long_pieces_take(self):
+        first, second = (heddle("run", "--shuffle=5", RUNS, "quick_loops") for _ in range(2))
+        self.assertRegex(first.stdout, r"^\d+$")
+        self.assertEqual(first.stdout, second.stdout)
+
     def test_a_random_seed_is_printed_and_repeats_an_openmp_run(self):
         for program in (BY_GCC, BY_CLANG):
             first = self.order(program, "--shuffle")

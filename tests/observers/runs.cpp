@@ -72,6 +72,16 @@ void order() {
   heddle::parallel_for(0, 40, [](int index) { std::printf("%d ", index); });
 }
 
+/// Prints a digest of the order of loops whose pieces take from well under a steal's time to over
+/// it.
+void quick_loops() {
+  std::size_t digest = 0;
+  for (std::size_t count = 1000; count < 100'000; count += 500) {
+    heddle::parallel_for(0, count, [&](std::size_t index) { digest = (digest * 31) + index; });
+  }
+  std::printf("%zu\n", digest);
+}
+
 void hang(int& /*value*/) {
   std::puts("hanging");
   std::fflush(stdout);
@@ -102,6 +112,6 @@ void close_all() {
 int main(int argc, char** argv) {
   return run_specimen(
       {SPECIMEN(diamond), SPECIMEN(close_all), SPECIMEN(many_tasks), SPECIMEN(crash),
-       SPECIMEN(threads_and_fork), SPECIMEN(order), SPECIMEN(stall)},
+       SPECIMEN(threads_and_fork), SPECIMEN(order), SPECIMEN(quick_loops), SPECIMEN(stall)},
       argc, argv);
 }
