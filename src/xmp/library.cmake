@@ -1,5 +1,5 @@
 heddle_layer(xmp
-  SOURCES collectives.cpp moves.cpp node_sets.cpp objects.cpp runtime.cpp
+  SOURCES aligned.cpp collectives.cpp moves.cpp node_sets.cpp objects.cpp runtime.cpp spaces.cpp
   USES heddle_array)
 set_target_properties(heddle_xmp PROPERTIES UNITY_BUILD ON)
 

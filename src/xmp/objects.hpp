@@ -4,6 +4,7 @@
 #include <heddle/detail/xmp.h>
 
 #include <heddle/array/distributed_array.hpp>
+#include <list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -48,6 +49,7 @@ struct Aligned {
 
   /// Throws `heddle::error` before xmp_malloc.
   [[nodiscard]] Stored& stored() const;
+  void deallocate();
 
   std::string name;
   std::shared_ptr<Space> space;
@@ -59,6 +61,11 @@ struct Aligned {
   bool is_adopted = false;
   std::optional<detail::untyped_array> loan{};  // If `memory` is only a copy of it.
 };
+
+/// Oldest first, which is the same order on every node.
+std::list<heddle_xmp_object>& objects();
+/// Throws `heddle::error` before the directive that declares it.
+heddle_xmp_object& object_of(const heddle_xmp_handle* handle);
 
 /// For the arrays outside any function, once every directive there has run.
 void allocate_declared_arrays(Loans loans);
