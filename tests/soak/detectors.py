@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import growth
-from sessions import Session, running
+from sessions import Session, running, stop_if_interrupted
 from trials import Trial
 
 MEGABYTE = 1 << 20
@@ -50,6 +50,7 @@ class Watch:
         return growth.rounds_done(self._lines())
 
     def _has_ended(self) -> bool:
+        stop_if_interrupted()
         try:
             self._session.leader.wait(timeout=min(0.25, self._limits.settling))
         except subprocess.TimeoutExpired:

@@ -119,6 +119,15 @@ class Command(Case):
         for process in [*children, int(grandchild.read_text())]:
             self.assertRegex(status_of(process), r"^$|\(zombie\)")
 
+    def test_ctrl_c_while_a_trial_starts(self):
+        trial = self.scratch / "trial"
+        script = f"echo $$ > {shlex.quote(str(trial))}; kill -INT $PPID; exec sleep 300"
+        for _ in range(10):
+            soak = self.soak_with(script, "--only", "tasks", "--life", "long", "--load", "0")
+            soak.communicate()
+            self.assertEqual(soak.returncode, 130)
+            self.assertRegex(status_of(int(trial.read_text())), r"^$|\(zombie\)")
+
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(verbosity=2)  # So that a timeout shows which test it was.

@@ -5,7 +5,6 @@ import contextlib
 import itertools
 import os
 import shlex
-import signal
 import sys
 import time
 from collections import Counter
@@ -16,7 +15,7 @@ from random import Random
 
 import trials
 from detectors import Limits, examine
-from sessions import INTERRUPTS, running
+from sessions import defer_interrupts, running
 
 SEEDS = 1 << 30
 
@@ -150,8 +149,7 @@ def busy_machine(processes: int, seed: int) -> Iterator[None]:
 
 def main() -> int:
     options = parse_arguments()
-    for number in INTERRUPTS:
-        signal.signal(number, signal.default_int_handler)
+    defer_interrupts()
     soak = Soak(options)
     try:
         with busy_machine(options.load, options.seed):

@@ -10,7 +10,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-INTERRUPTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+_interrupts: list[int] = []
+
+
+def defer_interrupts() -> None:
+    """An exception at any point could orphan a new process, or leave a lock of Popen's held."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: _interrupts.append(received))
+
+
+def stop_if_interrupted() -> None:
+    if _interrupts:
+        raise KeyboardInterrupt
 
 
 def all_processes() -> list[int]:
@@ -59,13 +70,11 @@ class Session:
         return True
 
     def end(self) -> None:
-        """Gently at first, so that a launcher removes its files. A second Ctrl-C has to wait."""
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, INTERRUPTS)
+        """Gently at first, so that a launcher removes its files."""
         self.send(signal.SIGTERM)
         while not self.ends_within(5):
             self.send(signal.SIGKILL)
         self.leader.wait()
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextlib.contextmanager
