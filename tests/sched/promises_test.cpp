@@ -1,4 +1,5 @@
 // Promises 2 and 3: ready tasks start, idle workers sleep, and tasks in flight are bounded.
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <vector>
@@ -117,6 +118,30 @@ TEST(TasksInFlight, AreBoundedEvenBehindASlowTask) {
   tasks.wait();
   EXPECT_EQ(x, 5 * past_the_bound);
   EXPECT_LT(most, past_the_bound);
+}
+
+TEST_F(Alone, TheMemoryOfALargeScopeIsGivenBackDuringLaterOnes) {
+  if (is_sanitized) {
+    GTEST_SKIP() << "sanitizers have a heap of their own";
+  }
+  std::vector<int> cells(40000);
+  const auto run_as_graph = [&](std::size_t cell_count) {
+    heddle::scope tasks;
+    for (std::size_t i = 0; i < cell_count; i += 2) {
+      tasks.spawn(
+          {.priority = 1}, [](int& to, const int& from) { to += from; }, heddle::inout(cells[i]),
+          heddle::in(cells[i + 1]));
+    }
+    tasks.wait();
+  };
+  const auto heap_bytes = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+
+  const std::size_t before = heap_bytes();
+  run_as_graph(cells.size());
+  for (int round = 0; round < 100; ++round) {
+    run_as_graph(2);
+  }
+  EXPECT_LT(heap_bytes(), before + 3'000'000);  // Two of them may be spare chunks.
 }
 
 TEST_F(WithHelpers, OneBlockedTaskDoesNotHoldUpIndependentOnes) {
