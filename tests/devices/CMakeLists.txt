@@ -52,6 +52,8 @@ foreach(kind IN LISTS kinds)
   heddle_device_test(${kind}.random.1_worker Random* HEDDLE_DEVICES=${kind} HEDDLE_THREADS=1)
 endforeach()
 
+heddle_device_test(none.random WithoutDevices.* HEDDLE_DEVICES=none HEDDLE_THREADS=3)
+
 if(kinds STREQUAL "opencl;cuda")
   heddle_device_test(mixed.own_policy OwnPolicy.* HEDDLE_DEVICES=cuda:1,opencl:0)
   heddle_device_test(mixed.random Random* HEDDLE_DEVICES=cuda,opencl HEDDLE_DEVICE_MEMORY=4200)

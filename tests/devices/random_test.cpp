@@ -1,4 +1,5 @@
 // The random programs, with their tasks spread over the CPUs, every device and every node.
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -7,6 +8,17 @@
 
 namespace test {
 namespace {
+
+/// On a device, tasks with a `concurrent` access take turns.
+void add_concurrently(auto& on_device, const auto& block) { on_device(Operation::add, 0, block); }
+
+/// On the CPUs they run together, unless there is a device or a node to which they could move.
+void add_concurrently(OnCpu& cpu, const Brick& block) {
+  for_each_cell(block, [&](Cell& cell) {
+    cpu.state = stir(cpu.state, 1);
+    std::atomic_ref(cell).fetch_add(cpu.state, std::memory_order_relaxed);
+  });
+}
 
 /// Interpreter::compute(), as operations.
 struct RandomStep {
@@ -22,7 +34,9 @@ struct RandomStep {
     to_each(Operation::update, inouts);
     to_each(Operation::overwrite, outs);
     to_each(Operation::add, commutatives);
-    to_each(Operation::add, concurrents);
+    for (const auto& block : concurrents) {
+      add_concurrently(apply, block);
+    }
     apply(Operation::add, 0, sums);
     apply(Operation::flip, 0, parities);
   }
@@ -95,6 +109,8 @@ TEST_F(RandomOnDevices, ProgramsGiveTheSequentialResult) {
   check_random_programs();
   EXPECT_GT(done().tasks, 0);
 }
+
+TEST(WithoutDevices, TheSameProgramsGiveTheSequentialResult) { check_random_programs(); }
 
 }  // namespace
 
