@@ -33,7 +33,7 @@ void run_with_private_copies(const Call& call) {
   }
 }
 
-void run_plain(detail::record& entry) noexcept {
+[[gnu::always_inline]] inline void run_plain(detail::record& entry) noexcept {
   Record& task = Record::of(entry);
   try {
     call_user("a task", task.function, task.arguments().data(), task.data().data());
@@ -168,3 +168,7 @@ void spawn_in_full(heddle_scope* room, const heddle_options* options, const Call
 }
 
 }  // namespace heddle::capi
+
+void heddle_run_task(void* arguments) {
+  heddle::capi::run_plain(static_cast<heddle::capi::Record*>(arguments)[-1]);
+}

@@ -1,5 +1,6 @@
 // Scopes, and the tasks that stay on the CPUs.
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <heddle/detail/log_writer.hpp>
 #include <heddle/settings.hpp>
@@ -16,16 +17,19 @@ namespace {
 // What <heddle/detail/spawn.h> assumes.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
-static_assert(offsetof(detail::task_log, flags) == offsetof(heddle_log_start, flags) &&
-              offsetof(detail::task_log, head) == offsetof(heddle_log_start, head) &&
-              offsetof(detail::task_log, tail) == offsetof(heddle_log_start, tail) &&
-              offsetof(detail::task_log, limit) == offsetof(heddle_log_start, limit));
-static_assert(offsetof(detail::task_log, buffer) == HEDDLE_LOG_BUFFER_OFFSET &&
+static_assert(offsetof(detail::task_log, flags) == offsetof(heddle_log, flags) &&
+              offsetof(detail::task_log, head) == offsetof(heddle_log, head) &&
+              offsetof(detail::task_log, tail) == offsetof(heddle_log, tail) &&
+              offsetof(detail::task_log, limit) == offsetof(heddle_log, limit));
+static_assert(offsetof(detail::task_log, buffer) == offsetof(heddle_log, buffer) &&
+              sizeof(detail::task_log) == offsetof(heddle_log, outline) &&
+              sizeof(heddle_log) <= sizeof(heddle_scope) &&
               detail::task_log::inline_bytes == HEDDLE_LOG_BUFFER_BYTES);
 static_assert(offsetof(detail::thread_state, request) == offsetof(heddle_thread_start, request));
 static_assert(sizeof(Record) == sizeof(heddle_plain_record) &&
               offsetof(Record, function) == offsetof(heddle_plain_record, function) &&
-              offsetof(Record, data_count) == offsetof(heddle_plain_record, data_count));
+              offsetof(Record, data_offset) == offsetof(heddle_plain_record, data) &&
+              std::endian::native == std::endian::little);
 #pragma GCC diagnostic pop
 
 [[gnu::noinline]] int spawn_slowly(heddle_scope* room, heddle_function function,
@@ -125,6 +129,15 @@ template <std::size_t Size>
   return code;
 }
 
+[[gnu::always_inline]] inline int end_after(scope& tasks, const auto& wait) noexcept {
+  try {
+    wait();
+  } catch (...) {
+    return end_after_failure(tasks);
+  }
+  return guarded([&] { tasks.~scope(); });
+}
+
 /// The caller takes no part in reductions or commutative groups: it either reads or writes.
 std::vector<detail::access> awaited_accesses(std::span<const heddle_data> given_data) {
   std::vector<heddle_data> all(given_data.begin(), given_data.end());
@@ -156,12 +169,13 @@ void heddle_begin(heddle_scope* scope) { ::new (scope) heddle::scope; }
 
 int heddle_end(heddle_scope* scope) {
   heddle::scope& tasks = scope_in(scope);
-  try {
-    tasks.wait();
-  } catch (...) {
-    return heddle::capi::end_after_failure(tasks);
-  }
-  return guarded([&] { tasks.~scope(); });
+  return heddle::capi::end_after(tasks, [&] { tasks.wait(); });
+}
+
+int heddle_resume_end(heddle_scope* scope) {
+  heddle::scope& tasks = scope_in(scope);
+  return heddle::capi::end_after(
+      tasks, [&] { heddle::detail::resume_wait(heddle::detail::log_writer(tasks).get()); });
 }
 
 int heddle_spawn(heddle_scope* scope, heddle_function function, const void* arguments,

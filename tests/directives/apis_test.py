@@ -23,6 +23,15 @@ class Apis(InFolder):
             for threads in (1, 2, 5):
                 self.assertEqual(self.output("./program", HEDDLE_THREADS=threads), "right\n")
 
+    def test_waits_that_are_compiled_into_the_program(self):
+        self.output("c++", f"-I{HERE.parents[1]}/include", "-c", PROGRAMS / "throwing.cpp")
+        for compiler in ("gcc", "clang-19"):
+            sources = (PROGRAMS / "outlined.c", "throwing.o", "-lstdc++")
+            self.build(f"--compiler={compiler}", *STRICT, "-std=c99", "-pedantic", *sources)
+            for threads in (1, 2, 5):
+                self.assertEqual(self.output("./program", HEDDLE_THREADS=threads), "done\n")
+            self.assertEqual(self.output("./program", "2", HEDDLE_THREADS="many"), "done\n")
+
     def test_the_fortran_module(self):
         flags = (f"-I{BUILD}/lib/heddle/fortran", f"-L{BUILD}/lib", f"-Wl,-rpath={BUILD}/lib")
         self.output(

@@ -49,7 +49,7 @@ class Instructions(unittest.TestCase):
         self.check(("clang++-19", "-std=c++20"), "tests/speed/hot_paths.cpp", budgets)
 
     def test_c(self):
-        self.check(("gcc",), "bench/directives/tasks_in_c.c", {"fib": 91})
+        self.check(("gcc",), "bench/directives/tasks_in_c.c", {"fib": 60})
 
 
 if __name__ == "__main__":

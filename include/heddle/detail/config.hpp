@@ -12,14 +12,6 @@
 /// with one of those can never be unloaded.
 #define HEDDLE_LOCAL __attribute__((visibility("hidden")))
 
-#ifdef __SANITIZE_THREAD__
-#define HEDDLE_UNDER_THREAD_SANITIZER
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define HEDDLE_UNDER_THREAD_SANITIZER
-#endif
-#endif
-
 namespace heddle::detail {
 
 /// Unoptimised frames are large, so such builds wait out of line, where the stack can grow.
