@@ -66,8 +66,7 @@ class ByHand {
         rows_(splits_rows_ ? problem.size / bench::ranks() : problem.size),
         columns_(splits_rows_ ? problem.size : problem.size / bench::ranks()),
         pitch_(columns_ + 2),
-        from_(static_cast<std::size_t>((rows_ + 2) * pitch_)),
-        to_(from_.size()),
+        both_(static_cast<std::size_t>((2 * pages()) + stagger)),
         packed_(static_cast<std::size_t>(4 * rows_)) {
     const long first = bench::rank() * (splits_rows_ ? rows_ : columns_);
     for (long i = 0; i < rows_; ++i) {
@@ -103,7 +102,11 @@ class ByHand {
   }
 
  private:
-  double* cell(long i, long j) { return from_.data() + ((i + 1) * pitch_) + j + 1; }
+  static constexpr long stagger = 136;  // The two copies do not start alike within a page.
+
+  /// The cells of one copy, rounded up to whole pages.
+  [[nodiscard]] long pages() const { return (((rows_ + 2) * pitch_) + 511) / 512 * 512; }
+  double* cell(long i, long j) { return from_ + ((i + 1) * pitch_) + j + 1; }
   double* packed(int side, bool is_incoming) {
     return packed_.data() + (((2 * side) + (is_incoming ? 1 : 0)) * rows_);
   }
@@ -139,7 +142,7 @@ class ByHand {
     const long pitch = pitch_;
     for (long i = first_row; i < last_row; ++i) {
       const double* u = cell(i, 0);
-      double* v = to_.data() + (u - from_.data());
+      double* v = to_ + (u - from_);
 #pragma omp simd
       for (long j = first_column; j < last_column; ++j) {
         v[j] = 0.25 * (u[j - pitch] + u[j + pitch] + u[j - 1] + u[j + 1]);
@@ -151,8 +154,9 @@ class ByHand {
   long rows_;
   long columns_;
   long pitch_;
-  std::vector<double> from_;
-  std::vector<double> to_;
+  std::vector<double> both_;
+  double* from_ = both_.data();
+  double* to_ = from_ + pages() + stagger;
   std::vector<double> packed_;
   MPI_Request requests_[4]{};
 };

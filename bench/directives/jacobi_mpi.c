@@ -71,8 +71,9 @@ int main(int argc, char** argv) {
   own.slice = own.dimensions == 3 ? (long)n * n : n;
   const long count = own.slices * own.slice;
   own.u = calloc((size_t)count, sizeof(double));
-  double* const with_halos = calloc((size_t)(count + (2 * own.slice)), sizeof(double));
-  own.old = with_halos + own.slice;
+  const long stagger = 136;  // The two copies do not start alike within a page.
+  double* const with_halos = calloc((size_t)(stagger + count + (2 * own.slice)), sizeof(double));
+  own.old = with_halos + stagger + own.slice;
   for (long at = 0; at < count; ++at) {
     const int slice = own.first + (int)(at / own.slice);
     own.u[at] = own.dimensions == 3 ? start_value(slice, (int)(at / n % n), (int)(at % n))

@@ -30,8 +30,9 @@ template <class Body>
   const auto outer = detail::make_axis(i_begin, i_end);
   const auto inner = detail::make_axis(j_begin, j_end);
   detail::check_body<Body>(outer, inner);
-  detail::run_nest(outer.count, inner,
-                   [&](std::uint64_t line) { return detail::line_of(body, outer.at(line)); });
+  detail::run_nest(outer.count, inner, [outer, call = detail::held(body)](std::uint64_t line) {
+    return detail::line_of(call, outer.at(line));
+  });
 }
 
 /// Calls `body(i, j, k)`. As in nested `for` loops, k varies fastest.

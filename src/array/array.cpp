@@ -1,9 +1,9 @@
 #include "array/array.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <heddle/error.hpp>
+#include <optional>
 
 #include "array/mpi.hpp"
 #include "array/plans.hpp"
@@ -65,6 +65,25 @@ std::vector<std::int64_t> sizes_of(const box& part) {
   return sizes;
 }
 
+/// Loops start there, so their vectors straddle fewer cache lines.
+std::size_t offset_of_first_owned(const Storage& stored, const halos& widths) {
+  std::int64_t elements = 0;
+  for (std::size_t d = 0; d < widths.size(); ++d) {
+    elements += widths[d].below * stored.axes[d].stride;
+  }
+  return static_cast<std::size_t>(elements) * stored.element_size;
+}
+
+/// The first that is cyclic, and has no full halo.
+std::optional<std::size_t> dimension_with_gaps(const Layout& layout, const halos& widths) {
+  for (std::size_t d = 0; d < widths.size(); ++d) {
+    if (layout.axes[d].is_cyclic && !widths[d].is_full) {
+      return d;
+    }
+  }
+  return std::nullopt;
+}
+
 Bytes snapshot_of(const Array& array) {
   Bytes copy = allocate(array.storage.bytes);
   std::memcpy(copy.get(), array.bytes.get(), array.storage.bytes);
@@ -105,18 +124,6 @@ Region held_by(const Layout& layout, const halos& widths, int node) {
   return held;
 }
 
-Bytes allocate(std::size_t bytes, std::size_t alignment) {
-  alignment = std::max<std::size_t>(alignment, 64);
-  std::size_t room = bytes + alignment;
-  void* first = std::calloc(room, 1);
-  if (first == nullptr) {
-    throw error("there is no memory for this rank's " + std::to_string(bytes) +
-                " bytes of an array");
-  }
-  const std::shared_ptr<void> block(first, std::free);
-  return {block, static_cast<std::byte*>(std::align(alignment, bytes, first, room))};
-}
-
 }  // namespace heddle::arrays
 
 namespace heddle::detail {
@@ -134,9 +141,11 @@ untyped_array::untyped_array(const heddle::layout& shape, const halos& widths, o
   const halos all = arrays::checked_halos(spread, widths);
   const arrays::Storage stored(arrays::held_by(spread, all, spread.grid().own_node), storage,
                                element.size);
-  state_ = std::make_shared<Array>(
-      Array{shape, all, stored, arrays::allocate(stored.bytes, element.alignment)});
+  const arrays::Placement place{element.alignment, arrays::offset_of_first_owned(stored, all)};
+  state_ =
+      std::make_shared<Array>(Array{shape, all, stored, arrays::allocate(stored.bytes, place)});
   bytes_ = {state_->bytes.get(), stored.bytes};
+  has_no_gaps_ = !arrays::dimension_with_gaps(spread, all);
   std::ranges::copy(stored.axes, axes.begin());
 }
 
@@ -206,13 +215,11 @@ void untyped_array::require_held(std::span<const std::int64_t> index) const {
   }
 }
 
-void untyped_array::require_no_gaps() const {
+void untyped_array::check_for_gaps() const {
   const Array& array = Array::of(*this);
-  for (std::size_t d = 0; d < array.widths.size(); ++d) {
-    if (array.spread().axes[d].is_cyclic && !array.widths[d].is_full) {
-      throw error("an array has no view, since its dimension " + std::to_string(d) +
-                  " is cyclic; index the array itself, or use local()");
-    }
+  if (const auto d = arrays::dimension_with_gaps(array.spread(), array.widths)) {
+    throw error("an array has no view, since its dimension " + std::to_string(*d) +
+                " is cyclic; index the array itself, or use local()");
   }
 }
 

@@ -38,7 +38,4 @@ struct Array {
 /// What a node stores: its own indices, and its halos. Empty for node -1.
 Region held_by(const Layout& layout, const halos& widths, int node);
 
-/// Zeroed, on a cache line at least. The system provides large ones when they are first touched.
-HEDDLE_API Bytes allocate(std::size_t bytes, std::size_t alignment = 1);
-
 }  // namespace heddle::arrays

@@ -169,7 +169,9 @@ void Exchange::post(std::size_t index) {
 void Exchange::land(const Slot& slot, const MPI_Status& status) {
   const Stream& stream = streams_[slot.stream];
   int fault = MPI_SUCCESS;
-  MPI_Error_class(status.MPI_ERROR, &fault);
+  if (status.MPI_ERROR != MPI_SUCCESS) {
+    MPI_Error_class(status.MPI_ERROR, &fault);
+  }
   if (fault != MPI_ERR_TRUNCATE) {
     check(status.MPI_ERROR, "move a part of an array");
   }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "array/context.hpp"
+#include "array/memory.hpp"
 #include "array/selection.hpp"
 
 namespace heddle::arrays {
@@ -42,8 +43,6 @@ struct Plan {
   std::map<int, Message> messages[2];  // By way, and then by the peer's rank, its own included.
   box settled;                         // For `transfer::settled`; if empty, nothing is.
 };
-
-using Bytes = std::shared_ptr<std::byte>;
 
 /// Messages go in chunks, a few at a time. So packing overlaps sending, and the buffers stay small.
 class Exchange : public std::enable_shared_from_this<Exchange> {

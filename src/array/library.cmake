@@ -1,8 +1,8 @@
 # A library of its own, so that only programs with distributed arrays need MPI.
 heddle_layer(array
   SOURCES array.cpp collectives.cpp context.cpp exchange.cpp files.cpp grid.cpp layout.cpp listed.cpp
-          mpi.cpp npy.cpp npy_header.cpp owned_loops.cpp plans.cpp sections.cpp selection.cpp
-          shipment.cpp transfer.cpp
+          memory.cpp mpi.cpp npy.cpp npy_header.cpp owned_loops.cpp plans.cpp sections.cpp
+          selection.cpp shipment.cpp transfer.cpp
   USES heddle_files heddle_platform MPI::MPI_CXX)
 set_target_properties(heddle_array PROPERTIES UNITY_BUILD ON)
 

@@ -9,8 +9,6 @@ namespace heddle::detail {
 namespace {
 
 constexpr std::int64_t most_slabs = 8;
-/// For fewer cells, the added loops would cost more than the wait that they hide.
-constexpr double smallest_slab = 50'000;
 
 }  // namespace
 
@@ -20,9 +18,10 @@ void find_owned(const layout& shape, const box& part, std::span<index_set> owned
     throw error("a loop over " + arrays::counted(owned.size(), "dimension") +
                 " got a layout that has " + std::to_string(spread.axes.size()));
   }
-  const box limits = spread.checked(part);
+  const box limits = part.empty() ? box() : spread.checked(part);
   for (std::size_t d = 0; d < owned.size(); ++d) {
-    owned[d] = spread.owned(spread.grid().own_node, d).within(limits[d]);
+    const index_set all = spread.owned(spread.grid().own_node, d);
+    owned[d] = limits.empty() ? all : all.within(limits[d]);
   }
 }
 

@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <exception>
 #include <heddle/array/transfer.hpp>
-#include <heddle/error.hpp>
 
 #include "array/exchange.hpp"
 #include "array/mpi.hpp"
-#include "array/text.hpp"
 #include "platform/errors.hpp"
 #include "platform/polling.hpp"
 
@@ -34,6 +32,9 @@ transfer& transfer::operator=(transfer&& other) noexcept {
 }
 
 transfer::~transfer() {
+  if (!exchange_) {
+    return;
+  }
   try {
     if (std::uncaught_exceptions() > 0) {
       warn_unless_soon_over(*this);
@@ -67,13 +68,8 @@ box transfer::settled(box part) const {
     return part;
   }
   const box& limits = exchange_->settled();
-  if (!limits.empty() && limits.size() != part.size()) {
-    throw error("a loop over " + arrays::counted(part.size(), "dimension") +
-                " cannot overlap the halo exchange of an array that has " +
-                std::to_string(limits.size()));
-  }
   for (std::size_t d = 0; d < part.size(); ++d) {
-    const interval limit = limits.empty() ? interval() : limits[d];
+    const interval limit = limits.size() == part.size() ? limits[d] : interval();
     part[d] = index_set(part[d]).within(limit).bounds();
   }
   return part;

@@ -85,15 +85,22 @@ class HEDDLE_API untyped_array {
                                     const box& to_part) const;
 
   void require_held(std::span<const std::int64_t> index) const;
-  void require_no_gaps() const;
+  void require_no_gaps() const {
+    if (!has_no_gaps_ || !state_) {
+      check_for_gaps();
+    }
+  }
 
  private:
   friend struct arrays::Array;
 
   untyped_array() = default;
 
+  void check_for_gaps() const;
+
   std::shared_ptr<arrays::Array> state_;
   std::span<std::byte> bytes_;
+  bool has_no_gaps_ = false;  // False if that is not known.
 };
 
 }  // namespace detail

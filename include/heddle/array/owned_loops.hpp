@@ -30,6 +30,12 @@ void for_each_owned(const distributed_array<T, N, Order>& on, const Body& body) 
 template <class T, std::size_t N, order Order, class Body>
 void for_each_owned(const distributed_array<T, N, Order>& on, const box& part, transfer exchange,
                     const Body& body) {
+  const detail::owned_nest<N, Order> whole(on.layout(), part);
+  if (whole.cells() < detail::overlapped_parts::smallest_slab) {
+    exchange.wait();
+    whole.run(body);
+    return;
+  }
   detail::overlapped_parts parts(on.layout(), part, Order, exchange);
   while (parts.advance()) {
     for_each_owned(on, parts.current(), body);

@@ -20,15 +20,20 @@ template <class Body>
 concept cheap_to_copy = std::is_trivially_copy_constructible_v<Body> &&
                         std::is_trivially_destructible_v<Body> && sizeof(Body) <= 128;
 
-/// The body with its outer indices fixed. A copy keeps what it captured by value in registers,
-/// since the compiler can then see that the loop's stores do not change it.
+/// A copy keeps what the body captured by value in registers, since the compiler can then see that
+/// the loop's stores do not change it.
 template <class Body>
-auto line_of(const Body& body, auto... outer) {
+auto held(const Body& body) {
   if constexpr (cheap_to_copy<Body>) {
-    return [body, outer...](auto inner) { body(outer..., inner); };
+    return body;
   } else {
-    return [whole = &body, outer...](auto inner) { (*whole)(outer..., inner); };
+    return [whole = &body](auto... indices) { return (*whole)(indices...); };
   }
+}
+
+/// The body with its outer indices fixed.
+auto line_of(const auto& body, auto... outer) {
+  return [call = held(body), outer...](auto inner) { call(outer..., inner); };
 }
 
 /// GCC at -O2 vectorises only loops that need neither a remainder nor an alias check. A round
@@ -101,15 +106,22 @@ struct for_steps {
         return reached;
       }
     }
+    const std::uint64_t last_line = range.end / inner.count;
+    line = run_whole_lines({line, last_line}, others);
+    step = line * inner.count;
+    return line == last_line && step < range.end ? run_by_strips({step, range.end}, others) : step;
+  }
+
+  /// Apart, and with copies, so that the compiler works out once what the lines have in common.
+  [[nodiscard, gnu::noinline]] std::uint64_t run_whole_lines(step_range lines,
+                                                             demand others) const {
     const loop_axis<Index> axis = inner;
-    while (range.end - step >= axis.count) {
-      run_whole_line(axis, (*line_body)(line++));
-      step += axis.count;
-      if (others.unmet()) {
-        return step;
-      }
-    }
-    return step < range.end ? run_by_strips({step, range.end}, others) : step;
+    const LineBody body_of = *line_body;
+    std::uint64_t line = lines.begin;
+    do {
+      run_whole_line(axis, body_of(line++));
+    } while (line < lines.end && !others.unmet());
+    return line;
   }
 
   [[nodiscard]] std::uint64_t run_by_strips(step_range range, demand others) const {

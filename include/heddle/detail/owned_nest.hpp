@@ -28,14 +28,19 @@ class owned_nest {
     }
   }
 
+  [[nodiscard]] double cells() const noexcept {
+    return static_cast<double>(lines_) * static_cast<double>(owned_[fastest].size());
+  }
+
   template <class Body>
   void run(const Body& body) const {
     check_callable<Body>();
     const index_set& inner = owned_[fastest];
     const auto lines = static_cast<std::uint64_t>(lines_);
     if (inner.period() == 0) {
-      run_nest<(N > 1)>(lines, make_axis(inner.bounds().begin, inner.bounds().end),
-                        [&](std::uint64_t line) { return along(line, body); });
+      run_nest<(N > 1)>(
+          lines, make_axis(inner.bounds().begin, inner.bounds().end),
+          [nest = *this, call = held(body)](std::uint64_t line) { return nest.along(line, call); });
     } else {
       run_nest<false>(lines, make_axis(0, inner.size()), [&](std::uint64_t line) {
         return [&inner, call = along(line, body)](std::int64_t at) { call(inner[at]); };
@@ -93,11 +98,10 @@ class owned_nest {
     return start;
   }
 
-  /// The body as a function of the fastest index. It is copied for `line_of`'s reason.
+  /// The body as a function of the fastest index.
   template <class Body>
   [[nodiscard]] auto along(std::uint64_t line, const Body& body) const {
-    using held = std::conditional_t<cheap_to_copy<Body>, Body, const Body&>;
-    return line_body<held>{body, start_of(line)};
+    return line_body<decltype(held(body))>{held(body), start_of(line)};
   }
 
   template <class Held>
@@ -120,6 +124,9 @@ class owned_nest {
 /// then the rest. MPI moves data only when it is called, which this does between the slabs.
 class HEDDLE_API overlapped_parts {
  public:
+  /// For fewer cells, the added loops would cost more than the wait that they hide.
+  static constexpr double smallest_slab = 50'000;
+
   overlapped_parts(const layout& shape, const box& part, order storage, transfer& exchange);
 
   /// False if there is no more.

@@ -1,21 +1,6 @@
 #include "grid/staggered/storage.hpp"
 
-#include <sys/mman.h>
-
 namespace heddle::grids {
-namespace {
-
-/// Each row of a tile is otherwise on a page of its own. It is only advice.
-void ask_for_huge_pages(std::span<std::byte> bytes) {
-  constexpr std::size_t page = std::size_t{2} << 20;
-  void* first = bytes.data();
-  std::size_t size = bytes.size();
-  if (std::align(page, page, first, size) != nullptr) {
-    madvise(first, size / page * page, MADV_HUGEPAGE);
-  }
-}
-
-}  // namespace
 
 PlaneStore::PlaneStore(const Geometry& geometry) : geometry_(geometry) { widen(line_values); }
 
@@ -59,7 +44,6 @@ std::unique_ptr<Plane> PlaneStore::make_zeroed(Shape shape) {
             pitches(shape),
             nullptr});
   if (!geometry_.owned().is_empty()) {
-    ask_for_huge_pages(plane->array.bytes());
     plane->origin = plane->array.bytes().data();
     plane->origin = plane->address(margin_, to_the_south);
   }
