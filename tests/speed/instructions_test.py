@@ -45,7 +45,7 @@ class Instructions(unittest.TestCase):
         self.check(("g++", "-std=c++20"), "tests/speed/hot_paths.cpp", budgets)
 
     def test_clang(self):
-        budgets = {"recursion": 52, "openmp_recursion": 184, "openmp_region": 923}
+        budgets = {"recursion": 46, "openmp_recursion": 184, "openmp_region": 923}
         self.check(("clang++-19", "-std=c++20"), "tests/speed/hot_paths.cpp", budgets)
 
     def test_c(self):
