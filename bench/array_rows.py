@@ -18,6 +18,9 @@ ON_THIS_MACHINE = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 
+# Heddle's arrays ask for huge pages, so the programs by hand get them too.
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+
 
 def on_ranks(
     runtimes: Runtimes, name: str, *arguments: str, setting: Mapping[str, str] | None = None
@@ -30,7 +33,10 @@ def on_ranks(
 def in_turn(
     runtimes: Runtimes, name: str, ways: Sequence[str], arguments: Sequence[str], rounds: int
 ) -> list[dict[str, Figures]]:
-    return [{way: on_ranks(runtimes, name, way, *arguments) for way in ways} for _ in range(rounds)]
+    return [
+        {way: on_ranks(runtimes, name, way, *arguments, setting=HUGE_PAGES) for way in ways}
+        for _ in range(rounds)
+    ]
 
 
 def jacobi(runtimes: Runtimes, rounds: int) -> Iterator[Row]:

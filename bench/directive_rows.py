@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-from array_rows import on_ranks
+from array_rows import HUGE_PAGES, on_ranks
 from programs import BenchmarkError, Program, Runtimes
 from rows import Row, instructions_per_task, number
 
@@ -91,7 +91,10 @@ def xmp(runtimes: Runtimes, rounds: int) -> Iterator[Row]:
     ):
         arguments = (str(dimensions), str(side), str(sweeps))
         runs = [
-            [on_ranks(runtimes, name, *arguments) for name in ("jacobi_xmp", "jacobi_mpi")]
+            [
+                on_ranks(runtimes, name, *arguments, setting=HUGE_PAGES)
+                for name in ("jacobi_xmp", "jacobi_mpi")
+            ]
             for _ in range(2 * rounds)
         ]
         if not all(math.isclose(own["sum"], peer["sum"], rel_tol=1e-9) for own, peer in runs):

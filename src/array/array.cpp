@@ -65,15 +65,6 @@ std::vector<std::int64_t> sizes_of(const box& part) {
   return sizes;
 }
 
-/// Loops start there, so their vectors straddle fewer cache lines.
-std::size_t offset_of_first_owned(const Storage& stored, const halos& widths) {
-  std::int64_t elements = 0;
-  for (std::size_t d = 0; d < widths.size(); ++d) {
-    elements += widths[d].below * stored.axes[d].stride;
-  }
-  return static_cast<std::size_t>(elements) * stored.element_size;
-}
-
 /// The first that is cyclic, and has no full halo.
 std::optional<std::size_t> dimension_with_gaps(const Layout& layout, const halos& widths) {
   for (std::size_t d = 0; d < widths.size(); ++d) {
@@ -141,9 +132,8 @@ untyped_array::untyped_array(const heddle::layout& shape, const halos& widths, o
   const halos all = arrays::checked_halos(spread, widths);
   const arrays::Storage stored(arrays::held_by(spread, all, spread.grid().own_node), storage,
                                element.size);
-  const arrays::Placement place{element.alignment, arrays::offset_of_first_owned(stored, all)};
-  state_ =
-      std::make_shared<Array>(Array{shape, all, stored, arrays::allocate(stored.bytes, place)});
+  state_ = std::make_shared<Array>(
+      Array{shape, all, stored, arrays::allocate(stored.bytes, element.alignment)});
   bytes_ = {state_->bytes.get(), stored.bytes};
   has_no_gaps_ = !arrays::dimension_with_gaps(spread, all);
   std::ranges::copy(stored.axes, axes.begin());

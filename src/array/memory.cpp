@@ -32,18 +32,19 @@ void ask_for_huge_pages(void* first, std::size_t bytes) noexcept {
 
 }  // namespace
 
-Bytes allocate(std::size_t bytes, Placement place) {
-  const std::size_t boundary = std::max(place.boundary, cache_line);
+Bytes allocate(std::size_t bytes, std::size_t alignment) {
+  alignment = std::max(alignment, cache_line);
   const std::size_t stagger = next_stagger(bytes);
-  const std::shared_ptr<void> block(std::calloc(stagger + boundary + bytes, 1), std::free);
+  std::size_t room = alignment + bytes;
+  const std::shared_ptr<void> block(std::calloc(stagger + room, 1), std::free);
   if (block == nullptr) {
     throw error("there is no memory for this rank's " + std::to_string(bytes) +
                 " bytes of an array");
   }
-  std::byte* first = static_cast<std::byte*>(block.get()) + stagger;
-  first += -(reinterpret_cast<std::uintptr_t>(first) + place.offset) % boundary;
+  void* first = static_cast<std::byte*>(block.get()) + stagger;
+  std::align(alignment, bytes, first, room);
   ask_for_huge_pages(first, bytes);
-  return {block, first};
+  return {block, static_cast<std::byte*>(first)};
 }
 
 }  // namespace heddle::arrays

@@ -88,6 +88,39 @@ TEST(Overlap, RunsEachIndexOnceAndAfterItsHalo) {
   EXPECT_EQ(std::ranges::count(sums.local(), 2), std::ssize(sums.local()));
 }
 
+TEST(Overlap, WaitsFirstForAnArrayOfOtherDimensions) {
+  const heddle::node_grid grid = heddle::node_grid::world();
+  const long rows = 400L * grid.size();
+  const heddle::layout line(grid, {rows}, {heddle::block()});
+  heddle::distributed_array<int, 1> ones(line, {heddle::halo(1).periodic()});
+  heddle::distributed_array<int, 2> copies(
+      heddle::layout(grid, {rows, 300}, {heddle::block(), heddle::whole()}));
+  heddle::for_each_owned(ones, [&](long i) { ones(i) = 1; });
+  std::this_thread::sleep_for(grid.node() == 0 ? 100ms : 0ms);
+  heddle::for_each_owned(
+      copies, {}, ones.start_halo_exchange(),
+      [u = ones.view(), v = copies.view()](long i, long j) { v(i, j) = u(i - 1); });
+  EXPECT_EQ(std::ranges::count(copies.local(), 1), std::ssize(copies.local()));
+}
+
+TEST(Storage, IsAlignedAndStaggered) {
+  struct alignas(256) Wide {
+    int value;
+  };
+  const auto place_in = [](std::uintptr_t unit, const auto& element) {
+    return reinterpret_cast<std::uintptr_t>(&element) % unit;
+  };
+  const auto cells = heddle::layout::replicated(heddle::node_grid::world(), {150, 150});
+  const heddle::halos widths{heddle::halo(1), heddle::halo(3)};
+  const heddle::distributed_array<double, 2> first(cells, widths);
+  const heddle::distributed_array<double, 2> second(cells, widths);
+  const heddle::distributed_array<Wide, 2> wide(cells, widths);
+  EXPECT_EQ(place_in(64, first.local()[0]), 0U);
+  EXPECT_EQ(place_in(64, second.local()[0]), 0U);
+  EXPECT_EQ(place_in(256, wide.local()[0]), 0U);
+  EXPECT_NE(place_in(4096, first(0, 0)), place_in(4096, second(0, 0)));
+}
+
 TEST(Views, UseGlobalIndicesInEitherOrder) {
   const heddle::layout cells(heddle::node_grid::world(), {std::size_t{9}, 7},
                              {heddle::whole(), heddle::block()});

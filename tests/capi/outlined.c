@@ -92,6 +92,16 @@ static void a_scope_that_has_ended_is_refused(void) {
   CHECK(heddle_spawn(&tasks, count, NULL, 0, NULL, 0) == HEDDLE_ERROR && count_since() == 1);
 }
 
+static void a_scope_that_has_not_begun_is_refused(void) {
+  heddle_scope zeroed = {0};
+  heddle_scope* volatile none = NULL;
+  heddle_scope open;
+  CHECK(heddle_spawn(&zeroed, count, NULL, 0, NULL, 0) == HEDDLE_ERROR);
+  heddle_begin(&open);
+  CHECK(heddle_spawn(none, count, NULL, 0, NULL, 0) == HEDDLE_ERROR);
+  CHECK(heddle_end(&open) == HEDDLE_OK && count_since() == 0);
+}
+
 int main(int argc, char** argv) {
   long result = 0;
   if (argc > 1) {
@@ -104,6 +114,7 @@ int main(int argc, char** argv) {
     an_exception_becomes_a_code();
     the_older_scope_may_end_first();
     a_scope_that_has_ended_is_refused();
+    a_scope_that_has_not_begun_is_refused();
     CHECK(fib(&(struct call){&result, 20}, NULL) == HEDDLE_OK && result == 6765);
   }
   puts("done");

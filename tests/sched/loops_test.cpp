@@ -42,6 +42,20 @@ TEST(ParallelFor, CoversTwoAndThreeDimensions) {
   EXPECT_THAT(visits, Each(2));
 }
 
+TEST(ParallelFor, DoesNotCopyWhatABodyReturns) {
+  std::vector<std::atomic<int>> visits(6);
+  const auto body = [&visits, uncopyable = std::make_unique<int>()](auto... at) -> auto& {
+    std::atomic<int>& cell = visits[static_cast<std::size_t>((at + ...))];
+    ++cell;
+    return cell;
+  };
+  heddle::parallel_for(0, 6, body);
+  heddle::parallel_for(0, 1, 0, 6, body);
+  for (const std::atomic<int>& cell : visits) {
+    EXPECT_EQ(cell.load(), 2);
+  }
+}
+
 TEST(ParallelFor, TakesAnyIntegerBounds) {
   const auto sum = [](auto begin, auto end) {
     std::atomic<long> total = 0;

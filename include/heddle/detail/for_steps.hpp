@@ -27,7 +27,7 @@ auto held(const Body& body) {
   if constexpr (cheap_to_copy<Body>) {
     return body;
   } else {
-    return [whole = &body](auto... indices) { return (*whole)(indices...); };
+    return [whole = &body](auto&&... indices) -> decltype(auto) { return (*whole)(indices...); };
   }
 }
 

@@ -37,13 +37,14 @@ class owned_nest {
     check_callable<Body>();
     const index_set& inner = owned_[fastest];
     const auto lines = static_cast<std::uint64_t>(lines_);
+    const auto visit = [call = held(body)](auto... index) { call(index...); };  // With no result.
     if (inner.period() == 0) {
       run_nest<(N > 1)>(
           lines, make_axis(inner.bounds().begin, inner.bounds().end),
-          [nest = *this, call = held(body)](std::uint64_t line) { return nest.along(line, call); });
+          [nest = *this, visit](std::uint64_t line) { return nest.along(line, visit); });
     } else {
       run_nest<false>(lines, make_axis(0, inner.size()), [&](std::uint64_t line) {
-        return [&inner, call = along(line, body)](std::int64_t at) { call(inner[at]); };
+        return [&inner, call = along(line, visit)](std::int64_t at) { call(inner[at]); };
       });
     }
   }

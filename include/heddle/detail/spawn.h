@@ -5,7 +5,11 @@
 
 #include <heddle/detail/steps.h>
 
-enum { HEDDLE_LOG_BUFFER_BYTES = 128, HEDDLE_LOG_LINK_BYTES = 16 };
+enum {
+  HEDDLE_LOG_BUFFER_BYTES = 128,
+  HEDDLE_LOG_LINK_BYTES = 16,
+  HEDDLE_NO_TASKS = 0x100,  // An outline. It is not zero, which a scope may be before it begins.
+};
 
 struct __attribute__((may_alias)) heddle_log {
   void* below;
@@ -85,6 +89,12 @@ HEDDLE_STEP int heddle_is_disturbed(const struct heddle_log* log) {
 /// Where the newest record of an outline ends.
 HEDDLE_STEP size_t heddle_bytes_in(size_t outline) { return outline & 0xffU; }
 
+/// Zero if it is not known.
+HEDDLE_STEP size_t heddle_outline_of(const struct heddle_log* log) {
+  const size_t outline = log != NULL ? log->outline : 0;
+  return __builtin_constant_p(outline) ? outline : 0;
+}
+
 HEDDLE_STEP void heddle_begin_inline(heddle_scope* scope) {
   struct heddle_log* log = (struct heddle_log*)scope;
   log->below = heddle_this_thread.top;
@@ -93,7 +103,7 @@ HEDDLE_STEP void heddle_begin_inline(heddle_scope* scope) {
   log->limit = (ptrdiff_t)(log->buffer + HEDDLE_LOG_BUFFER_BYTES);
   __atomic_store_n(&heddle_this_thread.top, scope, __ATOMIC_RELEASE);  // Pairs with a thief's load.
   __asm__ volatile("" : : : "memory");  // The compiler must forget other scopes' outlines.
-  log->outline = 0;
+  log->outline = HEDDLE_NO_TASKS;
 }
 
 /// Whether its record has a size that the compiler knows, and needs no other check.
@@ -120,16 +130,17 @@ HEDDLE_STEP int heddle_spawn_inline(heddle_scope* scope, heddle_function functio
   struct heddle_log* log = (struct heddle_log*)scope;
   const size_t data_offset = sizeof(struct heddle_plain_record) + ((argument_bytes + 15) / 16 * 16);
   const size_t bytes = data_offset + (data_count * sizeof *data);
-  const size_t outline = log->outline;
+  const size_t outline = heddle_outline_of(log);
   const size_t end = heddle_bytes_in(outline) + bytes;
-  const int surely_fits = __builtin_constant_p(end) && end <= HEDDLE_LOG_BUFFER_BYTES;
-  // A spawn that fails takes its record back, so only the first one's place is sure.
-  char* const record = surely_fits && outline == 0 ? log->buffer : log->tail;
+  const int surely_fits = outline != 0 && end <= HEDDLE_LOG_BUFFER_BYTES;
+  char* record = NULL;
   int code = HEDDLE_OK;
   if (HEDDLE_RARELY(!heddle_is_usual(function, arguments, argument_bytes, data, data_count) ||
                     !(surely_fits || heddle_can_take(log, bytes)))) {
     return heddle_spawn(scope, function, arguments, argument_bytes, data, data_count);
   }
+  // A spawn that fails takes its record back, so only the first one's place is sure.
+  record = surely_fits && outline == HEDDLE_NO_TASKS ? log->buffer : log->tail;
   *(struct heddle_plain_record*)(void*)record = (struct heddle_plain_record){
       heddle_found_again(heddle_plain_kind), bytes, function, data_offset | (data_count << 32U)};
   if (argument_bytes > 0) {
@@ -140,7 +151,7 @@ HEDDLE_STEP int heddle_spawn_inline(heddle_scope* scope, heddle_function functio
   }
   HEDDLE_ADVANCE(log->tail, bytes);
   if (HEDDLE_RARELY(heddle_is_set(&heddle_this_thread.request))) {
-    code = heddle_announce(heddle_found_again(scope), bytes);
+    code = heddle_announce((heddle_scope*)heddle_found_again(scope), bytes);
   }
   if (surely_fits) {
     log->outline = (outline << 8U) | end;
@@ -151,7 +162,7 @@ HEDDLE_STEP int heddle_spawn_inline(heddle_scope* scope, heddle_function functio
 /// In a wait. Runs the newest task of `outline`, if any. False if the library must take over.
 HEDDLE_STEP int heddle_try_run(struct heddle_log* log, size_t outline) {
   const size_t start = heddle_bytes_in(outline >> 8U);
-  if (outline == 0) {
+  if (outline <= HEDDLE_NO_TASKS) {
     return 1;
   }
   if (HEDDLE_RARELY(heddle_is_disturbed(log))) {
@@ -171,14 +182,13 @@ HEDDLE_STEP int heddle_try_run_all(struct heddle_log* log, size_t outline) {
 
 HEDDLE_STEP int heddle_end_inline(heddle_scope* scope) {
   struct heddle_log* log = (struct heddle_log*)scope;
-  const size_t outline = log->outline;
-  if (!__builtin_constant_p(outline) ||
-      HEDDLE_RARELY(log->tail != log->buffer + heddle_bytes_in(outline))) {
-    return heddle_end(heddle_found_again(scope));
+  const size_t outline = heddle_outline_of(log);
+  if (outline == 0 || HEDDLE_RARELY(log->tail != log->buffer + heddle_bytes_in(outline))) {
+    return heddle_end((heddle_scope*)heddle_found_again(scope));
   }
   HEDDLE_INVERT(log->limit);
   if (HEDDLE_RARELY(!heddle_try_run_all(log, outline))) {
-    return heddle_resume_end(heddle_found_again(scope));
+    return heddle_resume_end((heddle_scope*)heddle_found_again(scope));
   }
   __atomic_store_n(&heddle_this_thread.top, log->below, __ATOMIC_RELEASE);
   if (HEDDLE_RARELY(heddle_is_set(&heddle_this_thread.request))) {

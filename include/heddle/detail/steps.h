@@ -38,9 +38,9 @@
 #define HEDDLE_INVERT(word) __atomic_store_n(&(word), ~(word), __ATOMIC_RELEASE)
 #define HEDDLE_TEST(found, word)       \
   __asm__ volatile("" : : : "memory"); \
-  (found) = __atomic_load_n((const unsigned*)&(word), __ATOMIC_ACQUIRE) != 0
+  (found) = __atomic_load_n(&(word), __ATOMIC_ACQUIRE) != 0
 #define HEDDLE_TEST_WITH(found, word, seen) \
-  (found) = (__atomic_load_n((const unsigned*)&(word), __ATOMIC_RELAXED) | (seen)) != 0
+  (found) = (__atomic_load_n(&(word), __ATOMIC_RELAXED) | (seen)) != 0
 #define HEDDLE_FIND_AGAIN(address, place) (address) = &(place)
 
 #endif

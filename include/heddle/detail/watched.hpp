@@ -37,6 +37,11 @@ class single_writer {
 
 using flag_word = std::atomic<std::uint32_t>;
 
+[[nodiscard, gnu::always_inline]] inline const std::uint32_t& bits_of(
+    const flag_word& word) noexcept {
+  return reinterpret_cast<const std::uint32_t&>(word);
+}
+
 /// An acquiring load that the compiler keeps behind every earlier store. The processor may not: a
 /// thief makes up for that with membarrier.
 [[nodiscard, gnu::always_inline]] inline std::uint32_t watch(const flag_word& word) noexcept {
@@ -49,7 +54,7 @@ using flag_word = std::atomic<std::uint32_t>;
 [[nodiscard, gnu::always_inline]] inline bool is_set(const flag_word& word) noexcept {
   protocol_step();
   bool found = false;
-  HEDDLE_TEST(found, word);
+  HEDDLE_TEST(found, bits_of(word));
   return found;
 }
 
@@ -58,7 +63,7 @@ using flag_word = std::atomic<std::uint32_t>;
                                                      const flag_word& second) noexcept {
   std::uint32_t seen = watch(first);
   bool found = false;
-  HEDDLE_TEST_WITH(found, second, seen);
+  HEDDLE_TEST_WITH(found, bits_of(second), seen);
   return found;
 }
 

@@ -27,8 +27,8 @@ Pitches PlaneStore::pitches(Shape shape) const noexcept {
   return {level * geometry_.levels(shape.kind), shape.kind.is_layered ? level : 0};
 }
 
-/// Large allocations all start alike within a page. So each plane starts some rows later than the
-/// last, or the same point of every field would fall in one set of the cache.
+/// Each plane starts some rows later than the last, so that the same point of every field falls in
+/// another set of the caches. An array's own stagger is under a page, and only for large ones.
 std::unique_ptr<Plane> PlaneStore::make_zeroed(Shape shape) {
   spares_.reserve(static_cast<std::size_t>(++planes_made_));
   const int to_the_east = values_in_row(shape) - margin_ - geometry_.x.owned.size();

@@ -124,23 +124,31 @@ static void collective(void) {
 
 static void one_sided(void) {
   long fetched[N] = {0};
+  long past_a_shadow[N] = {0};
 #pragma xmp barrier
 #pragma xmp task on line[0]
   {
 #ifdef _XCALABLEMP
 #pragma xmp gmove in
     fetched [0:N] = dealt_c [0:N];
+#pragma xmp gmove in
+    past_a_shadow [0:N] = line_b [0:N];
 #pragma xmp gmove out
     line_a [1:6:2] = fetched [3:6];
 #else
-    for (int i = 0; i < N; ++i)
+    for (int i = 0; i < N; ++i) {
       fetched[i] = dealt_c[i];
+      past_a_shadow[i] = line_b[i];
+    }
     for (int i = 0; i < 6; ++i)
       line_a[1 + (2 * i)] = fetched[3 + i];
 #endif
   }
 #pragma xmp barrier
-#pragma xmp bcast(fetched)
+#pragma xmp bcast(fetched, past_a_shadow)
+  for (int i = 0; i < N; ++i) {
+    SHOW("past a shadow %ld\n", past_a_shadow[i]);
+  }
   CHECK(fetched[4] == fetched[6] && fetched[4] != 0);
   show("one-sided");
 }
