@@ -45,7 +45,7 @@ TEST(ParallelFor, CoversTwoAndThreeDimensions) {
 TEST(ParallelFor, DoesNotCopyWhatABodyReturns) {
   std::vector<std::atomic<int>> visits(6);
   const auto body = [&visits, uncopyable = std::make_unique<int>()](auto... at) -> auto& {
-    std::atomic<int>& cell = visits[static_cast<std::size_t>((at + ...))];
+    std::atomic<int>& cell = visits[(static_cast<std::size_t>(at) + ...)];
     ++cell;
     return cell;
   };

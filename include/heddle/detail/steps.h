@@ -41,7 +41,7 @@
   (found) = __atomic_load_n(&(word), __ATOMIC_ACQUIRE) != 0
 #define HEDDLE_TEST_WITH(found, word, seen) \
   (found) = (__atomic_load_n(&(word), __ATOMIC_RELAXED) | (seen)) != 0
-#define HEDDLE_FIND_AGAIN(address, place) (address) = &(place)
+#define HEDDLE_FIND_AGAIN(address, place) ((address) = &(place))
 
 #endif
 #endif
