@@ -8,6 +8,7 @@
 #include <heddle/error.hpp>
 #include <string>
 
+#include "platform/errors.hpp"
 #include "platform/polling.hpp"
 
 namespace heddle::arrays {
@@ -46,6 +47,33 @@ void end_mpi(int status, void* /*unused*/) {
   }
 }
 
+std::string text_of_fault(int code) {
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  return text.data();
+}
+
+/// MPICH gives a request's fault to the world's handler, whatever the request's communicator asks.
+/// This layer checks its own codes. Any other fault still ends the job.
+#ifdef MPICH
+void on_fault(MPI_Comm* /*where*/, int* code, ...) {
+  if (turns_held == 0) {
+    platform::warn("a call of MPI failed: " + text_of_fault(*code));
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  }
+}
+
+void let_own_faults_return() {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  check(MPI_Comm_create_errhandler(on_fault, &handler), "start");
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+  MPI_Errhandler_free(&handler);
+}
+#else
+void let_own_faults_return() {}
+#endif
+
 void require_usable() {
   if (!mpi_has_started()) {
     throw error("MPI has not started; call MPI_Init_thread first, or use node_grid::world()");
@@ -68,10 +96,7 @@ void require_usable() {
 
 void check(int code, const char* doing) {
   if (code != MPI_SUCCESS) {
-    std::array<char, MPI_MAX_ERROR_STRING> text{};
-    int length = 0;
-    MPI_Error_string(code, text.data(), &length);
-    throw error(std::string("MPI failed to ") + doing + ": " + text.data());
+    throw error(std::string("MPI failed to ") + doing + ": " + text_of_fault(code));
   }
 }
 
@@ -82,6 +107,7 @@ void start_mpi() {
   int level = 0;
   check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level), "start");
   check(MPI_Comm_dup(MPI_COMM_WORLD, &leavers), "start");
+  let_own_faults_return();
   starter = getpid();
   on_exit(end_mpi, nullptr);
 }

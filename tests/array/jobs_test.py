@@ -134,7 +134,13 @@ class Jobs(WithFolder):
             self.assertNotEqual(job(3, SPECIMENS, "fail_alone", how).returncode, 0)
 
     def test_ranks_that_disagree_say_so(self):
-        self.assertIn("must give the same layouts", job(2, SPECIMENS, "disagree").stderr)
+        result = job(2, SPECIMENS, "disagree")  # One gets too much, and the other too little.
+        self.assertEqual(result.stderr.count("must give the same layouts"), 2, result.stderr)
+
+    def test_the_programs_own_faults_in_mpi_still_end_the_job(self):
+        result = job(2, SPECIMENS, "call_mpi_wrongly")
+        self.assertNotEqual(result.returncode, 0)
+        self.assertNotIn("went on", result.stdout)
 
     def test_ranks_share_the_cores(self):
         alone = int(job(1, SPECIMENS, "count_workers").stdout)

@@ -62,6 +62,11 @@ void disagree(const Words& /*words*/) {
   line.exchange_halos();
 }
 
+void call_mpi_wrongly(const Words& /*words*/) {
+  MPI_Send(nullptr, 0, MPI_BYTE, node_grid::world().size(), 0, MPI_COMM_WORLD);
+  std::puts("went on");
+}
+
 void count_workers(const Words& /*words*/) {
   const int workers = node_grid::world().reduce(heddle::worker_count(), std::plus{});
   if (node_grid::world().node() == 0) {
@@ -93,6 +98,7 @@ int main(int argc, char** argv) {
       {"write_within", write_within},
       {"fail_alone", fail_alone},
       {"disagree", disagree},
+      {"call_mpi_wrongly", call_mpi_wrongly},
       {"count_workers", count_workers},
       {"move_over_2_gib", move_over_2_gib}};
   // Several may run in turn, with "and" between them, since starting MPI takes a while.
