@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <heddle/cluster.hpp>
@@ -25,7 +26,8 @@ namespace {
 // Set by use_cluster(), before any other thread could look. None is ever destroyed.
 constinit Network* the_network = nullptr;
 constinit Coordinator* the_coordinator = nullptr;
-constinit pid_t leader = 0;  // Zero unless the other ranks are serving this process.
+constinit pid_t leader = 0;   // Zero unless the other ranks are serving this process.
+constinit pid_t servant = 0;  // Zero unless this process is serving rank 0.
 constinit int nodes = 1;
 constinit int own_node = 0;
 
@@ -80,11 +82,26 @@ void lead(Network& network, const devices::Catalogue& catalogue) {
   std::atexit(end_at_exit);
 }
 
+/// If a task ends its rank with status 0, MPICH's launcher may kill the rest and report success.
+void fail_if_serving(int status, void* /*unused*/) {
+  if (servant != getpid()) {
+    return;
+  }
+  platform::warn("rank " + std::to_string(own_node) + " exits before rank 0, so the job fails");
+  if (status % 256 == 0) {
+    std::fflush(nullptr);
+    std::_Exit(EXIT_FAILURE);
+  }
+}
+
 [[noreturn]] void serve(Network& network, const devices::Catalogue& catalogue) {
   platform::override_setting("HEDDLE_TRACE", "none");  // Rank 0's covers this one.
   platform::override_setting("HEDDLE_CHECK", "0");     // No task would come.
   if (introduce_self(network, catalogue)) {
+    servant = getpid();
+    on_exit(fail_if_serving, nullptr);
     (new Server(network, catalogue))->serve();
+    servant = 0;
   } else {
     platform::poll_until({}, [&] { return network.next_letter().has_value(); });
   }

@@ -58,8 +58,13 @@ class Demos(Case):
 
 class Failures(Case):
     def test_a_rank_that_ends_early_ends_the_job(self):
-        for program in ("kill_a_rank", "exit_on_a_rank", "kill_rank_0"):
+        for program in ("kill_a_rank", "kill_rank_0"):
             self.assertNotEqual(job(3, SPECIMENS, program).returncode, 0, program)
+
+    def test_a_task_that_exits_with_success_fails_the_job(self):
+        result = job(3, SPECIMENS, "exit_on_a_rank")
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("rank 1 exits before rank 0", result.stderr)
 
     def test_the_status_is_rank_zeros(self):
         self.assertEqual(job(3, SPECIMENS, "return_7").returncode, 7)
