@@ -115,15 +115,14 @@ class Watch:
         """A cache stops growing in the end, and a leak does not."""
         if fault := self._until_age(self._limits.settling, growth.FEWEST_ROUNDS):
             return fault
-        suspects = latest = growth.rises(self._lines())
+        history = [growth.rises(self._lines())]
         for _ in range(DOUBLINGS):
-            if not suspects:
+            if not growth.persistent(history):
                 return None
             if fault := self._until_age(0, 2 * self.rounds()):
                 return fault
-            latest = growth.rises(self._lines())
-            suspects = {name: rise for name, rise in suspects.items() if name in latest}
-        growing = growth.sustained(suspects, latest)
+            history.append(growth.rises(self._lines()))
+        growing = growth.sustained(history)
         details = "; ".join(f"{name} rose by {rise:,.0f}" for name, rise in growing.items())
         return Fault("growth", f"in {self.rounds() // 4} rounds, {details}") if growing else None
 

@@ -11,6 +11,7 @@ import unittest
 from dataclasses import asdict
 from pathlib import Path
 
+import growth
 import trials
 from detectors import Limits, examine
 from sessions import all_processes, status_of
@@ -74,6 +75,25 @@ class Detectors(Case):
         }.items():
             with self.subTest(specimen):
                 self.assertRegex(self.examine(f"GrowsIn{specimen}", None), f"^growth.*{measure}")
+
+
+class Growth(unittest.TestCase):
+    # Kilobytes, from a trial of `mixed` in which the workers' caches were still filling.
+    STEPS = (190, 227, 610, 387)
+
+    def judge(self, *rises):
+        return growth.sustained([{"heap": rise} if rise else {} for rise in rises])
+
+    def test_caches_that_fill_in_steps_are_no_leak(self):
+        self.assertEqual(self.judge(*self.STEPS), {})
+
+    def test_the_smallest_leak_above_noise_shows_beside_them(self):
+        leak = (128, 256, 512, 1024)
+        rises = [step + lost for step, lost in zip(self.STEPS, leak, strict=True)]
+        self.assertEqual(self.judge(*rises), {"heap": 1411})
+
+    def test_a_rise_that_pauses_is_no_leak(self):
+        self.assertEqual(self.judge(190, 227, 0, 900), {})
 
 
 class Command(Case):

@@ -44,10 +44,20 @@ def rises(lines: list[Usage]) -> Rises:
     return found
 
 
-def sustained(first: Rises, last: Rises) -> Rises:
-    """For judgements at ages eight times apart.
+def persistent(history: list[Rises]) -> list[str]:
+    """What rose at every judgement."""
+    return [name for name in history[0] if all(name in found for found in history)]
 
-    A leak's rise is then eight times as large. A pool that keeps the size of the largest program so
-    far rises ever more seldom, and so by about as much as before.
+
+def sustained(history: list[Rises]) -> Rises:
+    """For judgements at ages that double, the last at eight times the first.
+
+    A leak's rise doubles too, so its last is by far its largest. A pool that keeps the size of the
+    largest program so far rises ever more seldom, and in steps: any one rise may be the largest.
     """
-    return {name: last[name] for name in first if last[name] > 2 * first[name]}
+    first, *between, last = history
+    growing = {}
+    for name in persistent(history):
+        if last[name] > 2 * first[name] and all(last[name] > found[name] for found in between):
+            growing[name] = last[name]
+    return growing
