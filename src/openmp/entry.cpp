@@ -1,7 +1,6 @@
 #include "openmp/entry.hpp"
 
 #include <cstdio>
-#include <cstdlib>
 
 #include "platform/errors.hpp"
 
@@ -9,12 +8,12 @@ namespace heddle::openmp {
 
 void stop(std::string_view message) noexcept {
   platform::warn(message);
-  std::exit(EXIT_FAILURE);
+  platform::exit_with_failure();
 }
 
 void stop(const std::exception& fault) noexcept {
   std::fprintf(stderr, "%s\n", fault.what());
-  std::exit(EXIT_FAILURE);
+  platform::exit_with_failure();
 }
 
 }  // namespace heddle::openmp

@@ -19,6 +19,9 @@ void warn(std::string_view message) noexcept;
 
 [[noreturn]] void fatal(std::string_view message) noexcept;
 
+/// `exit(EXIT_FAILURE)` for an error that several threads may meet at once, as a team's members do.
+[[noreturn]] void exit_with_failure() noexcept;
+
 /// The exception's `what()`, if it has one.
 std::string message_of(const std::exception_ptr& exception);
 

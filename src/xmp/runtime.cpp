@@ -93,7 +93,7 @@ void stop(const std::exception& fault) noexcept {
   } else {
     platform::warn(platform::cause_of(fault));
   }
-  std::exit(EXIT_FAILURE);
+  platform::exit_with_failure();
 }
 
 }  // namespace heddle::xmp

@@ -256,4 +256,31 @@ TEST_P(Teams, TheApiWorksInsideRegionsAndTasks) {
   }
 }
 
+void misuse_a_lock() {
+  omp_nest_lock_t uninitialised{};
+  omp_set_nest_lock(&uninitialised);
+}
+
+TEST(AnError, OnEveryMemberOfATeamLetsTheExitHandlersFinish) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto on_four_threads = [] {
+    std::atexit([] {
+      std::this_thread::sleep_for(200ms);
+      std::fputs("results saved\n", stderr);
+    });
+#pragma omp parallel num_threads(4)
+    misuse_a_lock();
+  };
+  EXPECT_EXIT(on_four_threads(), testing::ExitedWithCode(1), "nestable lock.*results saved");
+}
+
+TEST(AnError, OnAThreadThatAnExitHandlerJoinsStillEndsTheProcess) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto twice = [] {
+    std::atexit([] { std::thread(misuse_a_lock).join(); });
+    misuse_a_lock();
+  };
+  EXPECT_EXIT(twice(), testing::ExitedWithCode(1), "nestable lock.*nestable lock");
+}
+
 }  // namespace

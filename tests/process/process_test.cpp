@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <fstream>
 #include <memory>
 
@@ -158,8 +159,9 @@ TEST(Exit, FromATaskEndsTheProcessWithItsStatus) {
     use_two_workers();  // So that the static scope is younger than the pool.
     static heddle::scope tasks;
     const std::thread::id creator = std::this_thread::get_id();
+    static std::atomic_flag is_exiting;  // Only one thread of a process may call `exit`.
     const auto body = [=] {
-      if ((std::this_thread::get_id() == creator) == owner) {
+      if ((std::this_thread::get_id() == creator) == owner && !is_exiting.test_and_set()) {
         std::exit(7);
       }
       std::this_thread::sleep_for(patience);

@@ -6,6 +6,7 @@
 #include "openmp/cancellation.hpp"
 #include "openmp/gcc/abi.hpp"
 #include "openmp/lock.hpp"
+#include "platform/errors.hpp"
 
 namespace heddle::openmp::gcc {
 namespace {
@@ -81,7 +82,7 @@ HEDDLE_ENTRY void GOMP_warning(const char* message, std::size_t length) {
 
 HEDDLE_ENTRY void GOMP_error(const char* message, std::size_t length) {
   report_directive("fatal error: ", message, length);
-  std::exit(EXIT_FAILURE);
+  platform::exit_with_failure();
 }
 
 HEDDLE_ENTRY void* GOMP_alloc(std::size_t alignment, std::size_t bytes, AllocatorHandle allocator) {

@@ -1,10 +1,10 @@
 #include "openmp/ompss/frame.hpp"
 
 #include <cstdio>
-#include <cstdlib>
 #include <memory>
 
 #include "openmp/region.hpp"
+#include "platform/errors.hpp"
 #include "sched/frames.hpp"
 
 namespace heddle::openmp::ompss {
@@ -32,7 +32,7 @@ void require(int code, const heddle_ompss_site* site) noexcept {
   if (code != HEDDLE_OK) {
     std::fprintf(stderr, "%s%s%s\n", site != nullptr ? site->place : "",
                  site != nullptr ? ": " : "", heddle_message());
-    std::exit(EXIT_FAILURE);
+    platform::exit_with_failure();
   }
 }
 

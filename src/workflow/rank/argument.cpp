@@ -8,6 +8,7 @@
 
 #include "array/files.hpp"
 #include "files/draft.hpp"
+#include "platform/errors.hpp"
 #include "workflow/folder.hpp"
 #include "workflow/rank/layouts.hpp"
 
@@ -105,7 +106,7 @@ void heddle_flow_set_string(heddle_flow_argument* argument, const char* text) {
   const std::size_t length = text != nullptr ? strnlen(text, HEDDLE_FLOW_STRING_BYTES) : 0;
   if (length == HEDDLE_FLOW_STRING_BYTES) {
     fmt::print(stderr, "heddle: a string may have at most {} bytes\n", length - 1);
-    std::exit(EXIT_FAILURE);
+    heddle::platform::exit_with_failure();
   }
   std::memmove(argument->data, text != nullptr ? text : "", length + 1);
 }
